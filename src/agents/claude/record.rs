@@ -1,0 +1,198 @@
+//! One line of a transcript: the fields that matter, undecoded.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+
+use crate::json::{Content, Json, Object};
+use crate::jsonl::Format;
+
+pub const FORMAT: Format = Format(&["parentUuid", "sessionId", "leafUuid", "snapshot"]);
+
+/// Record types that hold no conversation, or that only link it.
+const BOOKKEEPING: [&str; 37] = [
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "ai-title",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "attachment",
+    "attribution-snapshot",
+    "bridge-session",
+    "call-started",
+    "content-replacement",
+    "context-collapse-commit",
+    "context-collapse-snapshot",
+    "cost-state",
+    "custom-title",
+    "declined-call",
+    "file-history-delta",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "relocated",
+    "saved_hook_context",
+    "speculation-accept",
+    "summary",
+    "system",
+    "tag",
+    "task-summary",
+    "tools-used",
+    "worktree-state",
+    "marble-origami-commit",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+pub struct Record<'a> {
+    #[serde(rename = "type")]
+    pub kind: Json<'a>,
+    pub subtype: Json<'a>,
+    pub uuid: Json<'a>,
+    pub parent_uuid: Json<'a>,
+    pub logical_parent_uuid: Json<'a>,
+    pub timestamp: Json<'a>,
+    pub cwd: Json<'a>,
+    pub git_branch: Json<'a>,
+    pub is_sidechain: Json<'a>,
+
+    pub message: Object<Message<'a>>,
+    pub attachment: Object<Attachment<'a>>,
+    /// A `progress` record's payload, which can be a subagent's record.
+    pub data: Object<Progress<'a>>,
+    pub origin: Json<'a>,
+    pub is_meta: Json<'a>,
+    pub is_virtual: Json<'a>,
+    pub is_visible_in_transcript_only: Json<'a>,
+    pub is_compact_summary: Json<'a>,
+    pub plan_content: Json<'a>,
+
+    pub tool_use_result: Object<ToolUseResult<'a>>,
+    pub tool_denial_kind: Json<'a>,
+    pub tool_call_ended: Json<'a>,
+    pub user_feedback: Json<'a>,
+
+    pub is_api_error_message: Json<'a>,
+    pub is_aborted_mid_stream: Json<'a>,
+    pub error: Json<'a>,
+    pub quota_limits: Json<'a>,
+
+    #[serde(alias = "compact_metadata")]
+    pub compact_metadata: Json<'a>,
+    #[serde(alias = "snip_metadata")]
+    pub snip_metadata: Json<'a>,
+    pub replacements: Json<'a>,
+    pub agent_id: Json<'a>,
+
+    pub custom_title: Json<'a>,
+    pub ai_title: Json<'a>,
+    pub summary: Json<'a>,
+    pub last_prompt: Json<'a>,
+    pub leaf_uuid: Json<'a>,
+    pub explicit: Json<'a>,
+    pub relocated_cwd: Json<'a>,
+
+    pub operation: Json<'a>,
+    pub content: Json<'a>,
+    pub reason: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+pub struct Message<'a> {
+    pub id: Json<'a>,
+    pub model: Json<'a>,
+    pub stop_reason: Json<'a>,
+    pub content: Content<'a, Block<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+pub struct Block<'a> {
+    #[serde(rename = "type")]
+    pub kind: Json<'a>,
+    pub text: Json<'a>,
+    pub thinking: Json<'a>,
+    pub id: Json<'a>,
+    pub name: Json<'a>,
+    pub input: Json<'a>,
+    pub tool_use_id: Json<'a>,
+    pub content: Json<'a>,
+    pub is_error: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+pub struct Attachment<'a> {
+    #[serde(rename = "type")]
+    pub kind: Json<'a>,
+    pub prompt: Json<'a>,
+    pub command_mode: Json<'a>,
+    pub origin: Json<'a>,
+    pub is_meta: Json<'a>,
+    pub plan_file_path: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+pub struct Progress<'a> {
+    pub message: Option<Box<Object<Record<'a>>>>,
+    pub agent_id: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+pub struct ToolUseResult<'a> {
+    pub status: Json<'a>,
+    pub agent_id: Json<'a>,
+    pub background_task_id: Json<'a>,
+    pub content: Json<'a>,
+    pub tool_stats: Json<'a>,
+    pub answers: Json<'a>,
+    pub annotations: Json<'a>,
+    pub task: Json<'a>,
+    pub plan: Json<'a>,
+    pub original_file: Json<'a>,
+    pub original_file_contents: Json<'a>,
+    pub user_modified: Json<'a>,
+}
+
+impl<'a> Record<'a> {
+    pub fn parse(json: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(json)
+    }
+
+    pub fn is_known(&self) -> bool {
+        let kind = self.kind.str();
+        match &*kind {
+            "user" | "assistant" => self.uuid.exists() || !self.message.content.0.is_empty(),
+            kind => BOOKKEEPING.contains(&kind),
+        }
+    }
+
+    /// Whether its time and branch count as the session's. Hooks and progress go on when nobody is there.
+    pub fn is_activity(&self) -> bool {
+        matches!(&*self.kind.str(), "user" | "assistant" | "system")
+    }
+
+    pub fn folder(&self) -> Option<Cow<'a, str>> {
+        self.cwd.text().filter(|cwd| !cwd.is_empty())
+    }
+
+    /// The subagent's record that a `progress` record carries.
+    pub fn carried(&self) -> Option<&Self> {
+        self.data.message.as_deref().map(|record| &record.0)
+    }
+
+    pub fn blocks(&self, kind: &'static str) -> impl Iterator<Item = &Block<'a>> {
+        self.message.content.blocks().filter(move |block| block.kind.is(kind))
+    }
+}

@@ -1,0 +1,191 @@
+//! What Claude Code's tools do, and what their results mean.
+
+use serde::Deserialize;
+
+use super::record::{Block, Record};
+use super::words;
+use crate::json::{Content, Json, Part};
+use crate::project;
+use crate::session::{Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Replacement, Status, Todo, push_line};
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+struct Input<'a> {
+    command: Json<'a>,
+    #[serde(alias = "notebook_path")]
+    file_path: Json<'a>,
+    content: Json<'a>,
+    old_string: Json<'a>,
+    new_string: Json<'a>,
+    replace_all: Json<'a>,
+    edits: Json<'a>,
+    todos: Json<'a>,
+    subject: Json<'a>,
+    #[serde(rename = "taskId")]
+    task_id: Json<'a>,
+    status: Json<'a>,
+    plan: Json<'a>,
+    description: Json<'a>,
+}
+
+pub fn call(block: &Block, cwd: Option<&str>) -> Call {
+    let name = block.name.string().unwrap_or_else(|| "unknown".into());
+    let act = act(&name, block.input, cwd).unwrap_or_default();
+    Call { id: block.id.id(), name, input: block.input.raw().unwrap_or("{}").to_owned(), act }
+}
+
+fn act(name: &str, input: Json, cwd: Option<&str>) -> Option<Act> {
+    let input = || input.parse::<Input>();
+    let edit = |input: &Input, how| {
+        let path = project::resolve(cwd, &input.file_path.string()?);
+        (!is_own_file(&path, cwd)).then(|| Act::Edit { changes: vec![Change { path, how }] })
+    };
+    match name {
+        "Bash" | "PowerShell" => Some(Act::Run { command: input()?.command.string()? }),
+        "Write" => input()
+            .and_then(|input| edit(&input, input.content.text().map_or(How::Unknown, |text| How::Write(text.into())))),
+        "Edit" => input().and_then(|input| edit(&input, How::Replace(vec![replacement(&input)]))),
+        "MultiEdit" => input().and_then(|input| {
+            let edits: Option<Vec<Input>> = input.edits.parse();
+            edit(&input, edits.map_or(How::Unknown, |edits| How::Replace(edits.iter().map(replacement).collect())))
+        }),
+        "NotebookEdit" => edit(&input()?, How::Unknown),
+        "TodoWrite" => {
+            let todo =
+                |item: Input| Some(Todo { text: item.content.string()?, status: Status::parse(&item.status.str())? });
+            Some(Act::SetTodos { todos: input()?.todos.parse::<Vec<Input>>()?.into_iter().filter_map(todo).collect() })
+        }
+        "TaskCreate" => Some(Act::AddTodo { text: input()?.subject.string()? }),
+        "TaskUpdate" => {
+            let input = input()?;
+            let (id, text) = (input.task_id.id()?, input.subject.string());
+            match input.status.text().map(|word| Status::parse(&word)) {
+                Some(None) => Some(Act::UpdateTodo { id, text: None, status: None }),
+                Some(status) => Some(Act::UpdateTodo { id, text, status }),
+                None => Some(Act::UpdateTodo { id, text: Some(text?), status: None }),
+            }
+        }
+        "ExitPlanMode" | "exit_plan_mode" => Some(Act::Plan { text: input()?.plan.str().into() }),
+        "AskUserQuestion" => Some(Act::Ask),
+        "Task" | "Agent" => Some(Act::Delegate { task: input()?.description.str().into() }),
+        _ => None,
+    }
+}
+
+fn replacement(input: &Input) -> Replacement {
+    Replacement {
+        old: input.old_string.str().into(),
+        new: input.new_string.str().into(),
+        all: input.replace_all.is_true(),
+    }
+}
+
+/// The client's plans and memories. A project may have a `.claude/plans` of its own.
+fn is_own_file(path: &str, cwd: Option<&str>) -> bool {
+    let is_memory = path.split_once("/memory/").and_then(|(before, _)| before.rsplit_once("/projects/")).is_some_and(
+        |(_, folder)| !folder.contains('/') && (folder.starts_with('-') || folder.get(1..3) == Some("--")),
+    );
+    let plans_root = path.rsplit_once("/plans/").and_then(|(before, _)| before.rsplit_once('/'));
+    is_memory
+        || plans_root.is_some_and(|(owner, root)| {
+            let is_home = owner == "/root" || matches!(owner.rsplit('/').nth(1), Some("home" | "Users"));
+            let in_project = cwd.is_some_and(|cwd| project::below(&project::normalize(cwd), owner) == Some(""));
+            root.starts_with(".claude") && (is_home || !in_project)
+        })
+}
+
+/// How a call ended. Only an error's text has to be decoded for that.
+pub fn outcome(record: &Record, block: &Block) -> Outcome {
+    let result = &record.tool_use_result;
+    if !block.is_error.is_true() {
+        let started = result.background_task_id.exists() || result.status.is("async_launched");
+        return if started { Outcome::Started } else { Outcome::Done };
+    }
+    let text = text(block.content);
+    let declined = text.starts_with("The user doesn't want to ") || record.tool_denial_kind.is("user-rejected");
+    if record.tool_call_ended.is("stopped_during_run") || text.starts_with("[Request interrupted by user") {
+        Outcome::Stopped
+    } else if declined {
+        Outcome::Refused
+    } else {
+        Outcome::Failed
+    }
+}
+
+pub fn output(record: &Record, block: &Block) -> Output {
+    let (outcome, text, result) = (outcome(record, block), text(block.content), &record.tool_use_result);
+    let (content, detail) = match outcome {
+        Outcome::Stopped => ("[stopped by the user while it ran]".into(), Detail::None),
+        Outcome::Refused => match record.user_feedback.string().or_else(|| feedback(&text)) {
+            Some(reason) => (format!("[refused by the user] {reason}"), Detail::UserSaid(reason)),
+            None => ("[refused by the user]".into(), Detail::None),
+        },
+        _ if text.starts_with("Async agent launched") => {
+            ("[the subagent was started in the background]".into(), Detail::None)
+        }
+        _ if result.agent_id.exists() && result.content.exists() => (self::text(result.content), Detail::None),
+        _ if is_elsewhere(&text) => (text, Detail::Elsewhere(None)),
+        _ if let Some(answers) = answers(record, &text) => (answers.clone(), Detail::UserSaid(answers)),
+        _ => {
+            let created =
+                text.strip_prefix("Task #").and_then(|rest| rest.split_once(" created")).map(|(id, _)| id.to_owned());
+            let todo = created.or_else(|| result.task.get("id").id()).map(Detail::TodoId);
+            let detail = todo.or_else(|| result.plan.string().map(Detail::Plan));
+            (text, detail.unwrap_or_default())
+        }
+    };
+    Output { call_id: block.tool_use_id.id(), content, outcome, detail }
+}
+
+fn is_elsewhere(text: &str) -> bool {
+    let text = text.trim_start();
+    text.starts_with("<persisted-output>") || text.starts_with("[Old tool result content cleared]")
+}
+
+/// A result's text, without what the client added for its model.
+fn text(content: Json) -> String {
+    let mut text = String::new();
+    for part in content.parse::<Content<Block>>().unwrap_or_default().0 {
+        match part {
+            Part::Text(whole) if text.is_empty() && words::without_injected(&whole).len() == whole.len() => {
+                text = whole.into()
+            }
+            Part::Text(piece) => push_line(&mut text, words::without_injected(&piece)),
+            Part::Block(block) if block.kind.is("image") => push_line(&mut text, IMAGE),
+            Part::Block(block) => push_line(&mut text, words::without_injected(&block.text.str())),
+        }
+    }
+    text
+}
+
+/// Older clients keep the reason for a refusal only in the result's text.
+fn feedback(text: &str) -> Option<String> {
+    let (_, reason) = text.split_once("the user said:").or_else(|| text.split_once("reason for the rejection:"))?;
+    let reason = reason.split_once("\n\nNote: The user's next message").map_or(reason, |(reason, _)| reason).trim();
+    (!reason.is_empty()).then(|| reason.to_owned())
+}
+
+fn answers(record: &Record, text: &str) -> Option<String> {
+    let result = &record.tool_use_result;
+    if let Some(answers) = result.answers.parse::<serde_json::Map<String, serde_json::Value>>() {
+        let lines = answers.iter().map(|(question, answer)| {
+            let answer = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
+            let notes = result.annotations.get(question).get("notes").string();
+            format!("{question} Answer: {answer}{}", notes.map(|notes| format!(" ({notes})")).unwrap_or_default())
+        });
+        return Some(lines.collect::<Vec<_>>().join("\n"));
+    }
+    let pairs =
+        text.strip_prefix("User has answered your questions: ").or_else(|| text.strip_prefix("The user answered: "))?;
+    Some(pairs.rsplit_once("\". ").map_or_else(|| pairs.to_owned(), |(pairs, _)| format!("{pairs}\"")))
+}
+
+/// What a background task sent when it ended.
+pub fn report(notification: &str) -> Output {
+    let inside = |tag| words::inside(notification, tag);
+    let bare = || notification.split_once('>').and_then(|(_, rest)| rest.rsplit_once("</")).map(|(body, _)| body);
+    let content =
+        inside("result").or_else(|| inside("summary")).or_else(bare).unwrap_or(notification).trim().to_owned();
+    let outcome = if inside("status") == Some("failed") { Outcome::Failed } else { Outcome::Report };
+    Output { call_id: inside("tool-use-id").map(str::to_owned), content, outcome, detail: Detail::None }
+}

@@ -1,0 +1,119 @@
+//! The agents whose sessions can be read. Nothing outside this module knows one from another.
+
+mod claude;
+mod files;
+
+use std::path::Path;
+
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::jsonl::Source;
+use crate::project::Project;
+use crate::session::{Header, Session};
+use crate::warning::Warnings;
+
+pub use claude::demo;
+
+/// Every agent. A file of unknown origin is offered to them in this order.
+pub static AGENTS: [&dyn Agent; 1] = [&claude::Claude];
+
+pub trait Agent: Sync {
+    /// Its name on the command line and in JSON.
+    fn name(&self) -> &'static str;
+
+    /// Its name for people.
+    fn label(&self) -> &'static str;
+
+    /// The sessions that may be in `scope`, each with at least its id, path and last activity.
+    /// This runs over whole stores, so it reads as little as it can. A store that is not there is empty.
+    fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header>;
+
+    /// Whether a session that `find` gave worked in `project`.
+    fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
+        Ok(header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)))
+    }
+
+    /// Fills in the rest of a list's row. Nothing for a session that lists leave out.
+    fn describe(&self, _env: &Env, header: Header) -> Result<Option<Header>> {
+        Ok(Some(header))
+    }
+
+    /// Reads a session that `find` gave, or a file, whose header has only a path.
+    fn open(&self, env: &Env, header: Header) -> Result<Session>;
+
+    /// Whether a file is one of its transcripts, going by the content.
+    fn recognises(&self, source: &Source) -> Result<bool>;
+
+    /// Whether this process was started by one of its sessions.
+    fn caller(&self, _env: &Env) -> Option<Caller> {
+        None
+    }
+
+    /// Whether a client has the session open, as far as the store shows.
+    fn is_running(&self, _env: &Env, _header: &Header) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// Where the agent files the sessions of this project.
+    Project(&'a Project),
+    /// Everywhere else, for a session that ended up in this project.
+    MovedTo(&'a Project),
+    /// Sessions whose id starts with this, in any letter case.
+    Id(&'a str),
+    All,
+}
+
+impl Scope<'_> {
+    pub fn admits_id(self, id: &str) -> bool {
+        match self {
+            Self::Id(start) => id.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)),
+            _ => true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Caller {
+    Session(String),
+    /// The host gives its children no session id.
+    Unnamed,
+}
+
+impl Caller {
+    /// From the variable that holds a session's id, or else one that only marks the host.
+    fn from_env(env: &Env, id: &str, marker: &str) -> Option<Self> {
+        env.var(id).map(|id| Self::Session(id.to_owned())).or_else(|| env.var(marker).map(|_| Self::Unnamed))
+    }
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Agent> {
+    AGENTS.iter().copied().find(|agent| agent.name() == name)
+}
+
+/// The agent that made a header.
+pub fn of(header: &Header) -> &'static dyn Agent {
+    named(header.tool).expect("agents put their own name in their headers")
+}
+
+/// Reads a file as the one of `agents` that wrote it.
+pub fn open_file(agents: &[&'static dyn Agent], env: &Env, path: &Path) -> Result<Session> {
+    let header = Header { path: path.to_owned(), ..Header::default() };
+    if let [agent] = agents {
+        return agent.open(env, header);
+    }
+    let source = Source::open(path)?;
+    for agent in agents {
+        if agent.recognises(&source)? {
+            return agent.open(env, header);
+        }
+    }
+    let cause = if source.size() == 0 { "it is empty" } else { "it is not a transcript in any known format" };
+    Err(Error::reading(path, cause))
+}
+
+fn not_a_transcript(agent: &dyn Agent, path: &Path) -> Error {
+    Error::reading(path, format!("it is not a {} transcript", agent.label()))
+}

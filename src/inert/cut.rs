@@ -1,0 +1,44 @@
+//! Cutting text, never inside a grapheme cluster.
+
+use unicode_segmentation::{GraphemeCursor, UnicodeSegmentation};
+use unicode_width::UnicodeWidthStr;
+
+/// The start of `text`, in at most `max` characters. Nothing if all of it fits.
+pub fn first_chars(text: &str, max: usize) -> Option<&str> {
+    let start = text.as_bytes().get(..=max)?;
+    let end = if start.is_ascii() { max } else { text.char_indices().nth(max)?.0 };
+    Some(first_bytes(text, end))
+}
+
+pub fn first_bytes(text: &str, max: usize) -> &str {
+    let end = text.floor_char_boundary(max);
+    let mut cursor = GraphemeCursor::new(end, text.len(), true);
+    match cursor.is_boundary(text, 0) {
+        Ok(true) => &text[..end],
+        _ => &text[..cursor.prev_boundary(text, 0).ok().flatten().unwrap_or(0)],
+    }
+}
+
+pub fn last_bytes(text: &str, max: usize) -> &str {
+    let start = text.ceil_char_boundary(text.len().saturating_sub(max));
+    let mut cursor = GraphemeCursor::new(start, text.len(), true);
+    match cursor.is_boundary(text, 0) {
+        Ok(true) => &text[start..],
+        _ => &text[cursor.next_boundary(text, 0).ok().flatten().unwrap_or(text.len())..],
+    }
+}
+
+/// `text` in exactly `columns` of a terminal, padded or cut.
+pub fn to_columns(text: &str, columns: usize) -> String {
+    let mut fitted = text.to_owned();
+    if text.width() > columns {
+        let mut used = 1;
+        let fits = |grapheme: &&str| {
+            used += grapheme.width();
+            used <= columns
+        };
+        fitted = text.graphemes(true).take_while(fits).chain(["…"]).collect();
+    }
+    let padding = columns.saturating_sub(fitted.width());
+    fitted + &" ".repeat(padding)
+}

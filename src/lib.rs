@@ -1,0 +1,25 @@
+//! Reads coding agents' sessions as inert data, so that the work can go on in another agent.
+//!
+//! ```text
+//! store ──> agents ──> session ──> inert ──┬─> view: list, show
+//!                                          └─> handoff: facts ─> fit ─> template
+//! ```
+//!
+//! The `reader` command and its JSON are the stable interface. This library's API may change in any release.
+
+pub mod agents;
+pub mod catalog;
+pub mod cli;
+mod command;
+pub mod env;
+pub mod error;
+pub mod handoff;
+pub mod inert;
+mod json;
+pub mod jsonl;
+mod parallel;
+pub mod project;
+pub mod session;
+pub mod time;
+pub mod view;
+pub mod warning;

@@ -1,0 +1,67 @@
+//! The one model that every agent's sessions become.
+//!
+//! Its text is foreign and unchecked. Nothing here can be printed or serialized as it is: outputs
+//! have types of their own, which only take what has been through [`crate::inert`].
+
+mod history;
+mod outline;
+mod turn;
+
+use std::path::PathBuf;
+
+pub use history::{Ending, Exchange, History, Reason, Store};
+pub use outline::{Intent, Key, Mark, Outline, Place};
+pub use turn::{
+    Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Replacement, Status, Thinking, Todo, Turn, Voice, push_line,
+};
+
+use crate::time::Time;
+use crate::warning::Warnings;
+
+/// What a list knows of a session.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub tool: &'static str,
+    pub source: &'static str,
+    pub id: String,
+    pub path: PathBuf,
+    pub title: Option<String>,
+    /// The session's own folder.
+    pub cwd: Option<String>,
+    pub branch: Option<String>,
+    pub updated_at: Option<Time>,
+}
+
+pub struct Session {
+    pub header: Header,
+    pub created_at: Option<Time>,
+    /// Every folder that it worked in.
+    pub worked_in: Vec<String>,
+    pub history: History,
+    /// Prompts that the user queued and the model never got, each with the number of turns before it.
+    pub undelivered: Vec<(usize, String)>,
+    /// A plan that came with a request and not from a call, with the index of that turn.
+    pub given_plan: Option<(usize, String)>,
+    pub is_subagent: bool,
+    pub warnings: Warnings,
+}
+
+impl Session {
+    pub fn new(header: Header, history: History, warnings: Warnings) -> Self {
+        let worked_in = header.cwd.iter().cloned().collect();
+        Self {
+            header,
+            created_at: None,
+            worked_in,
+            history,
+            undelivered: Vec::new(),
+            given_plan: None,
+            is_subagent: false,
+            warnings,
+        }
+    }
+
+    pub fn has_request(&self) -> bool {
+        self.history.indexes(Voice::Request).next().is_some()
+    }
+}

@@ -1,0 +1,41 @@
+//! What was lost or guessed on the way to an answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Sorted by code and message, without repeats.
+#[derive(Clone, Debug, Default)]
+pub struct Warnings(BTreeSet<(&'static str, String)>);
+
+impl Warnings {
+    pub fn add(&mut self, code: &'static str, message: impl Into<String>) {
+        self.0.insert((code, message.into()));
+    }
+
+    /// Warns only if there was something to count. `{}` in the message stands for the count.
+    pub fn count(&mut self, code: &'static str, count: usize, message: &str) {
+        if count > 0 {
+            self.add(code, message.replacen("{}", &count.to_string(), 1));
+        }
+    }
+
+    /// `kinds` counts the records of each unknown type.
+    pub fn unknown_records(&mut self, kinds: &BTreeMap<String, usize>) {
+        let names: Vec<&str> = kinds.keys().take(5).map(|kind| if kind.is_empty() { "(none)" } else { kind }).collect();
+        let message =
+            format!("Skipped {{}} record(s) of unknown type without interpreting them: {}.", names.join(", "));
+        self.count("unknown_records_skipped", kinds.values().sum(), &message);
+    }
+
+    /// One bad session among many is a warning.
+    pub fn skip_session<T>(&mut self, result: crate::error::Result<T>) -> Option<T> {
+        result.map_err(|error| self.add("unreadable_session", error.to_string())).ok()
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.0.iter().map(|(code, message)| (*code, message.as_str()))
+    }
+}
