@@ -1,13 +1,11 @@
-//! The facts that come from what was said: requests, decisions, plan, todos, reports and the ending.
+//! The facts that come from what was said: requests, decisions, the plan and subagents' reports.
 
-use super::facts::{Report, Said, Step, StepKind, Stopped, Todo};
+use super::facts::{Report, Said};
 use crate::error::Result;
-use crate::inert::{Gate, Inert, strip_colours};
+use crate::inert::{Gate, Inert};
 use crate::parallel;
-use crate::session::{Act, Call, Detail, Exchange, History, Intent, Outcome, Reason, Session, Status, Voice};
+use crate::session::{Act, Call, Detail, Exchange, History, Intent, Outcome, Session, Voice};
 
-const CALL_CHARS: usize = 200;
-const RESULT_CHARS: usize = 200;
 /// A request this short may mean nothing without the reply before it.
 const TERSE_CHARS: usize = 80;
 
@@ -24,7 +22,7 @@ pub struct Plan {
 }
 
 impl Conversation<'_> {
-    fn history(&self) -> &History {
+    pub(super) fn history(&self) -> &History {
         &self.session.history
     }
 
@@ -32,7 +30,7 @@ impl Conversation<'_> {
         Ok(Said { turn: index + 1, text: self.gate.whole(self.history().load(index)?.text.trim()) })
     }
 
-    fn with_intent(&self, intent: Intent) -> impl DoubleEndedIterator<Item = &Exchange> {
+    pub(super) fn with_intent(&self, intent: Intent) -> impl DoubleEndedIterator<Item = &Exchange> {
         self.exchanges.iter().filter(move |exchange| exchange.intent == intent)
     }
 
@@ -42,7 +40,7 @@ impl Conversation<'_> {
             .collect()
     }
 
-    /// Goes back past other terse requests, since "continue" often follows "yes".
+    /// The assistant's last words before the last request, if that is terse.
     pub fn replies_to(&self, requests: &[Said]) -> Result<Option<Said>> {
         let Some(last) = requests.last().filter(|last| last.text.chars().count() <= TERSE_CHARS) else {
             return Ok(None);
@@ -77,9 +75,9 @@ impl Conversation<'_> {
                 (Intent::Plan, Some(reason)) => format!("Sent the plan back: {reason}"),
                 (Intent::Ask, Some(reason)) => format!("Instead of answering the questions: {reason}"),
                 (_, Some(reason)) => {
-                    format!("Refused {} and said: {reason}", self.call_line(&self.history().call(exchange)?, 100))
+                    format!("Refused {} and said: {reason}", self.call_subject(&self.history().call(exchange)?, 100))
                 }
-                (_, None) => format!("Refused {}", self.call_line(&self.history().call(exchange)?, 100)),
+                (_, None) => format!("Refused {}", self.call_subject(&self.history().call(exchange)?, 100)),
             };
             decisions.push(Said { turn: index + 1, text: self.gate.whole(&text) });
         }
@@ -119,45 +117,6 @@ impl Conversation<'_> {
         }))
     }
 
-    pub fn todos(&self) -> Result<Vec<Todo>> {
-        // A list that was written just as the client was killed is still the last word.
-        let took_effect = |exchange: &&Exchange| exchange.result.is_none() || exchange.succeeded();
-        let todo = |exchange: &Exchange, text: &str, status| Todo {
-            text: self.gate.whole(text.trim()),
-            status,
-            turn: exchange.call + 1,
-        };
-        let mut list = Vec::new();
-        if let Some(exchange) = self.with_intent(Intent::SetTodos).rfind(took_effect)
-            && let Act::SetTodos { todos } = self.history().call(exchange)?.act
-        {
-            list.extend(todos.iter().map(|item| todo(exchange, &item.text, item.status)));
-        }
-        let mut tasks: Vec<Option<Todo>> = Vec::new();
-        let mut by_id = foldhash::HashMap::default();
-        for exchange in self.with_intent(Intent::ChangeTodo).filter(took_effect) {
-            match self.history().call(exchange)?.act {
-                Act::AddTodo { text } => {
-                    if let Detail::TodoId(id) = self.history().output(exchange)?.detail {
-                        by_id.insert(id, tasks.len());
-                    }
-                    tasks.push(Some(todo(exchange, &text, Status::Pending)));
-                }
-                Act::UpdateTodo { id, text, status } => {
-                    let Some(task) = by_id.get(&id).map(|at| &mut tasks[*at]) else { continue };
-                    *task = task.take().and_then(|old| match (text, status) {
-                        (None, None) => None,
-                        (None, Some(status)) => Some(Todo { status, ..old }),
-                        (Some(text), status) => Some(todo(exchange, &text, status.unwrap_or(old.status))),
-                    });
-                }
-                _ => {}
-            }
-        }
-        list.extend(tasks.into_iter().flatten());
-        Ok(list)
-    }
-
     /// What subagents concluded. A report from the background may not say which call it answers.
     pub fn reports(&self) -> Result<Vec<Report>> {
         let mut reports = Vec::new();
@@ -189,101 +148,19 @@ impl Conversation<'_> {
         Ok(reports)
     }
 
-    pub fn stopped(&self) -> Result<Stopped> {
-        let history = self.history();
-        let last = history.turns.iter().rposition(|turn| matches!(turn.voice, Voice::Request | Voice::Reply));
-        // The calls since the last request or plain reply that an earlier result does not close off.
-        let is_break = |at: usize| {
-            let turn = &history.turns[at];
-            turn.voice == Voice::Request
-                || (turn.voice == Voice::Reply
-                    && at > 0
-                    && history.turns[at - 1].voice != Voice::Reply
-                    && turn.marks.is_empty())
-        };
-        let since = (0..history.turns.len()).rev().find(|at| is_break(*at)).unwrap_or(0);
-        let current = || self.exchanges.iter().rev().take_while(|exchange| exchange.call >= since);
-        let open = current().filter(|exchange| exchange.result.is_none()).last();
-        let halted = current()
-            .next()
-            .filter(|exchange| matches!(exchange.result, Some((_, Outcome::Stopped | Outcome::Refused))));
-        let line = |exchange| Ok(self.call_line(&history.call(exchange)?, 300));
-        let (reason, detail) = match (&history.ending, open, halted) {
-            (Some(ending), _, _) if ending.reason != Reason::Interrupted && ending.reason != Reason::Completed => {
-                let resets = ending.resets_at.as_ref().map(|time| format!(" (resets at {})", time.as_str()));
-                (ending.reason, format!("{}{}", self.gate.line(&ending.detail, 500), resets.unwrap_or_default()))
-            }
-            (Some(ending), Some(call), _) | (Some(ending), _, Some(call)) if ending.reason == Reason::Interrupted => {
-                let effect = if matches!(call.result, Some((_, Outcome::Refused))) {
-                    "They did not allow"
-                } else {
-                    "The effect of this call is unknown:"
-                };
-                (ending.reason, format!("{} {effect} {}", ending.detail, line(call)?))
-            }
-            (Some(ending), _, _) => (ending.reason, ending.detail.clone()),
-            (None, Some(call), _) => (Reason::MidToolCall, line(call)?),
-            (None, None, _) => match last.map(|last| &history.turns[last]) {
-                Some(turn) if turn.voice == Voice::Request => {
-                    (Reason::Interrupted, "The last request was never answered.".into())
-                }
-                Some(turn) if !turn.marks.is_empty() => {
-                    (Reason::Interrupted, "It ends after a tool's result, with no reply to it.".into())
-                }
-                _ => (Reason::Completed, String::new()),
-            },
-        };
-        Ok(Stopped { reason, detail: (!detail.is_empty()).then(|| self.gate.whole(&detail)) })
+    /// A call by what it was about, which for an edit is the file.
+    pub(super) fn call_subject(&self, call: &Call, max: usize) -> String {
+        let Act::Edit { changes } = &call.act else { return self.call_line(call, max) };
+        let paths: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
+        format!("{} {}", self.gate.line(&call.name, 80), self.gate.line(&paths.join(", "), 2 * max))
     }
 
-    fn call_line(&self, call: &Call, max: usize) -> String {
+    pub(super) fn call_line(&self, call: &Call, max: usize) -> String {
         let subject = match &call.act {
             Act::Run { command } => self.gate.line(command, max),
             _ => self.gate.input(&call.input, Some(max)),
         };
         format!("{} {subject}", self.gate.line(&call.name, 80))
-    }
-
-    /// The last turns, oldest first: about `bytes` of them, and of the assistant's words as much again.
-    pub fn recent(&self, bytes: usize) -> Result<Vec<Step>> {
-        const MAX_TURNS: usize = 3000;
-        let (mut steps, mut words, mut all) = (Vec::new(), 0, 0);
-        for index in (0..self.history().turns.len()).rev().take(MAX_TURNS) {
-            let wants_tools = all <= bytes;
-            if words > bytes / 2 && !wants_tools {
-                break;
-            }
-            let outline = &self.history().turns[index];
-            let mut own = Vec::new();
-            if outline.voice == Voice::Request {
-                own.push((StepKind::Request, Inert::default()));
-            } else if wants_tools || (outline.voice == Voice::Reply && outline.marks.is_empty()) {
-                let turn = self.history().load(index)?;
-                let kind = match turn.voice {
-                    Voice::Reply => StepKind::Assistant,
-                    Voice::Shell => StepKind::Shell,
-                    _ => StepKind::Note,
-                };
-                own.extend((!turn.text.is_empty()).then(|| (kind, self.gate.whole(turn.text.trim()))));
-                words += own.first().map_or(0, |(_, text)| text.len());
-                own.extend(
-                    turn.calls.iter().map(|call| (StepKind::Call, self.gate.whole(&self.call_line(call, CALL_CHARS)))),
-                );
-                own.extend(turn.results.iter().map(|result| {
-                    let kind = if result.outcome.is_error() { StepKind::Error } else { StepKind::Result };
-                    let content = if matches!(result.detail, Detail::Elsewhere(_)) {
-                        "[stored elsewhere]"
-                    } else {
-                        &result.content
-                    };
-                    (kind, self.gate.line(&strip_colours(content), RESULT_CHARS))
-                }));
-            }
-            all += own.iter().map(|(_, text)| text.len() + 16).sum::<usize>();
-            steps.extend(own.into_iter().rev().map(|(kind, text)| Step { turn: index + 1, kind, text }));
-        }
-        steps.reverse();
-        Ok(steps)
     }
 }
 

@@ -117,17 +117,22 @@ impl Fitter<'_> {
         // Plan and summary get their ends now, and their middles if the recent turns leave room.
         let last_words =
             self.recent.iter().rfind(|step| step.kind == StepKind::Assistant).map_or(0, |step| cost(&step.text));
-        let mut room = budget.left - last_words.min(budget.left / 4);
-        let both = facts.plan.is_some() && facts.summary.is_some();
-        let mut shares =
-            [(&facts.plan, self.max_bytes / 6, if both { 3 } else { 1 }), (&facts.summary, self.max_bytes * 5 / 24, 1)]
-                .map(|(text, usual, parts)| {
-                    let share = text.as_ref().map_or(0, |text| cost(text).min(usual).min(room / parts));
-                    room -= share;
-                    share
-                });
+        let for_last_words = (last_words + 4 * LABEL).min(budget.left / 3);
+        let mut room = budget.left - for_last_words;
+        // A plan from before the summary is mostly carried out, or retold there.
+        let plan_parts = match facts.summary {
+            None => 1,
+            Some(_) if facts.origins.plan <= facts.origins.summary => 6,
+            Some(_) => 3,
+        };
+        let mut shares = [(&facts.plan, self.max_bytes / 6, plan_parts), (&facts.summary, self.max_bytes * 5 / 24, 1)]
+            .map(|(text, usual, parts)| {
+                let share = text.as_ref().map_or(0, |text| cost(text).min(usual).min(room / parts));
+                room -= share;
+                share
+            });
         budget.spend(shares.iter().sum());
-        self.fit_reports(&mut facts, budget);
+        self.fit_reports(&mut facts, budget, for_last_words);
         let recent = self.fit_recent(&facts, budget);
         let parts =
             [(&mut facts.plan, "plan", facts.origins.plan), (&mut facts.summary, "summary", facts.origins.summary)];
@@ -135,8 +140,8 @@ impl Fitter<'_> {
             let Some(whole) = part.take() else { continue };
             let more = (cost(&whole) - *share).min(budget.left);
             budget.spend(more);
-            *part =
-                Some(shorten(&whole, *share + more, 25)).filter(|text| *text == whole || *share + more >= MIN_REQUEST);
+            *part = Some(shorten(&whole, *share + more, if name == "plan" { 40 } else { 12 }))
+                .filter(|text| *text == whole || *share + more >= MIN_REQUEST);
             let what = format!("{{}} bytes of the {name}");
             budget.omit(&what, whole.len().saturating_sub(part.as_ref().map_or(0, |text| text.len())), [turn]);
         }
@@ -179,7 +184,7 @@ impl Fitter<'_> {
             .chain(self.recent.iter().map(|step| &step.text))
             .map(|text| cost(text))
             .sum::<usize>();
-        let wished = state.min(budget.left / 5);
+        let wished = state.min(budget.left * 3 / 10);
         let room = budget.left - reserved;
 
         let mut last = facts.requests.pop();
@@ -235,8 +240,8 @@ impl Fitter<'_> {
         facts.requests.extend(last);
     }
 
-    fn fit_reports(&self, facts: &mut Facts, budget: &mut Budget) {
-        let room = (self.max_bytes / 10).min(budget.left / 3);
+    fn fit_reports(&self, facts: &mut Facts, budget: &mut Budget, reserved: usize) {
+        let room = (self.max_bytes / 10).min(budget.left.saturating_sub(reserved) / 2);
         let each = (room / facts.reports.len().clamp(1, 4)).saturating_sub(100).max(MIN_REQUEST);
         let report_cost = |report: &super::facts::Report| cost(&report.text).min(each) + cost(&report.task) + LABEL;
         let dropped = budget.keep(&mut facts.reports, room, report_cost, |at, _| std::cmp::Reverse(at));
@@ -265,7 +270,7 @@ impl Fitter<'_> {
         let is_words = |step: &Step| !matches!(step.kind, StepKind::Call | StepKind::Result | StepKind::Error);
         let mut tools: Vec<Step> = steps.extract_if(.., |step| !is_words(step)).collect();
         let newest_tools: usize = tools.iter().rev().take(6).map(step_cost).sum();
-        let for_words = room - newest_tools.min(room / 4);
+        let for_words = room - if room < self.max_bytes / 12 { 0 } else { newest_tools.min(room / 4) };
         let mut incomplete = self.recent.first().map_or(0, |step| step.turn - 1);
         let newest = steps.iter().rposition(|step| step.kind == StepKind::Assistant);
         let mut cut = Vec::new();
@@ -341,7 +346,8 @@ fn fit_todos_and_files(facts: &mut Facts, budget: &mut Budget) {
 
 fn fit_checks(facts: &mut Facts, budget: &mut Budget) {
     const WITH_OUTPUT: usize = 3;
-    const MAX_CHECKS: usize = 8;
+    const MAX_FAILED: usize = 5;
+    const MAX_OTHERS: usize = 3;
     let mut incomplete = Vec::new();
     let each = budget.left / 4;
     for (newer_failures, check) in facts.checks.iter_mut().rev().filter(|check| check.output.is_some()).enumerate() {
@@ -355,7 +361,14 @@ fn fit_checks(facts: &mut Facts, budget: &mut Budget) {
         }
     }
     let rank = |at: usize, check: &Check| (check.ok != Some(false), std::cmp::Reverse(at));
-    let mut dropped = Budget { left: MAX_CHECKS, omitted: Vec::new() }.keep(&mut facts.checks, MAX_CHECKS, |_| 1, rank);
+    let mut slots = [MAX_OTHERS, MAX_FAILED];
+    let is_surplus = |check: &mut Check| {
+        let left = &mut slots[usize::from(check.ok == Some(false))];
+        std::mem::replace(left, left.saturating_sub(1)) == 0
+    };
+    facts.checks.reverse();
+    let mut dropped: Vec<Check> = facts.checks.extract_if(.., is_surplus).collect();
+    facts.checks.reverse();
     let check_cost =
         |check: &Check| cost(&check.command) + check.output.as_ref().map_or(0, |output| cost(output)) + 2 * LABEL;
     dropped.extend(budget.keep(&mut facts.checks, budget.left, check_cost, rank));

@@ -6,7 +6,10 @@ pub mod facts;
 mod fit;
 mod git;
 mod live;
+mod recent;
 mod render;
+mod stopped;
+mod todos;
 mod work;
 
 use std::path::Path;

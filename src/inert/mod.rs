@@ -54,9 +54,14 @@ impl Inert {
         }
         let room = max.saturating_sub(MARK_BYTES);
         let start = cut::first_bytes(self, head.min(room));
+        // A cut reads better between lines, if that costs little.
+        let start =
+            start.rsplit_once('\n').filter(|(_, rest)| rest.len() < start.len() / 8).map_or(start, |(lines, _)| lines);
         let end = cut::last_bytes(self, room - start.len());
+        let end = end.split_once('\n').filter(|(rest, _)| rest.len() < end.len() / 8).map_or(end, |(_, lines)| lines);
+        let gap = if self.contains('\n') { '\n' } else { ' ' };
         let missing = self.len() - start.len() - end.len();
-        Self(format!("{start} [... {missing} bytes cut ...] {end}").trim().to_owned())
+        Self(format!("{start}{gap}[... {missing} bytes cut ...]{gap}{end}").trim().to_owned())
     }
 
     /// The start, in at most `max` characters, plus `...` if there was more.

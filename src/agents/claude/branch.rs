@@ -80,7 +80,7 @@ impl Tree<'_> {
     fn continues(self, root: usize) -> bool {
         const NEAR: usize = 64;
         let mut opening = (root..self.nodes.len()).take(NEAR).filter(|at| self.nodes[*at].shown);
-        let Some(first) = opening.next().filter(|first| self.nodes[*first].says(Voice::Request)) else { return true };
+        let Some(first) = opening.next().filter(|first| self.nodes[*first].is_prompt()) else { return true };
         let mut replies = self.nodes[..root].iter().rev().take(NEAR).filter(|node| node.says(Voice::Reply));
         // Accepting a plan can clear the context.
         let follows_plan =
@@ -113,7 +113,7 @@ impl Tree<'_> {
     }
 
     fn newest_prompt(self, end: usize) -> Option<usize> {
-        self.nodes[..end].iter().rposition(|node| node.says(Voice::Request) || node.kind == Kind::Boundary)
+        self.nodes[..end].iter().rposition(|node| node.is_prompt() || node.kind == Kind::Boundary)
     }
 
     /// The last record before `end` on the branch with the newest prompt. The very last one can be
@@ -174,8 +174,7 @@ impl Tree<'_> {
                     earlier
                 }
                 Link::Root => {
-                    let dropped =
-                        (0..at).filter(|at| unvisited.contains(*at) && self.nodes[*at].says(Voice::Request)).count();
+                    let dropped = (0..at).filter(|at| unvisited.contains(*at) && self.nodes[*at].is_prompt()).count();
                     if !self.was_rewound(at, at) {
                         warnings.count("restart_assumed", dropped, "The session starts again in mid-file. The {} request(s) before that were taken as rewound.");
                     }
@@ -216,7 +215,7 @@ impl Tree<'_> {
         let mut strays = Vec::new();
         for (at, node) in self.nodes.iter().enumerate().filter(|(at, _)| !on_chain[*at]) {
             abandoned[at] =
-                node.says(Voice::Request) || self.index.position(node.parent).is_some_and(|parent| abandoned[parent]);
+                node.is_prompt() || self.index.position(node.parent).is_some_and(|parent| abandoned[parent]);
             strays.extend((node.shown && !abandoned[at]).then_some(at));
         }
         if strays.is_empty() {
@@ -240,9 +239,17 @@ impl Tree<'_> {
             unanswered.extend(self.nodes[at].outline.calls().map(|(id, _)| (id, at)));
             joined.entry(end).or_default().push(at);
         }
+        let mut ends = HashMap::default();
         for at in strays {
             if let Some(call) = self.nodes[at].outline.results().filter_map(|(id, _)| unanswered.remove(&id)).last() {
-                joined.entry(reply_end(call).unwrap_or(call)).or_default().push(at);
+                let end = reply_end(call).unwrap_or(call);
+                joined.entry(end).or_default().push(at);
+                ends.insert(at, end);
+            } else if self.nodes[at].kind == Kind::Link
+                && let Some(end) = self.index.position(self.nodes[at].parent).and_then(|parent| ends.get(&parent))
+            {
+                // A mid-turn prompt that follows such a result.
+                joined.entry(*end).or_default().push(at);
             }
         }
         chain.into_iter().flat_map(|at| [at].into_iter().chain(joined.remove(&at).unwrap_or_default())).collect()

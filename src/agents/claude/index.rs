@@ -43,6 +43,15 @@ impl Node {
         self.shown && self.outline.voice == voice
     }
 
+    /// Whether it opens a turn of the conversation. Words that come with a result or in mid-turn do not.
+    pub fn is_prompt(&self) -> bool {
+        self.says(Voice::Request) && self.kind == Kind::User && self.outline.marks.is_empty()
+    }
+
+    pub fn is_message(&self) -> bool {
+        matches!(self.kind, Kind::User | Kind::Assistant)
+    }
+
     pub fn offset(&self) -> u64 {
         self.outline.place.offset
     }

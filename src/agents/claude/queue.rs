@@ -6,7 +6,7 @@ use super::index::{Index, Kind};
 use super::record::Record;
 use crate::error::Result;
 use crate::inert::one_line;
-use crate::session::{Outline, Place, Store, Turn, Voice};
+use crate::session::{Outcome, Outline, Place, Store, Turn, Voice};
 
 /// How many waiting prompts an arrival is compared with. People queue a handful.
 const MAX_WAITING: usize = 64;
@@ -53,6 +53,12 @@ struct Prompt {
     gist: String,
 }
 
+impl Prompt {
+    fn is_report(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.voice == Voice::Results)
+    }
+}
+
 /// What a prompt is recognised by when it arrives.
 fn gist(turn: &Turn) -> String {
     one_line(turn.results.first().map_or(&turn.text, |report| &report.content))
@@ -65,13 +71,13 @@ pub fn replay(index: &Index, store: &dyn Store) -> Result<Queued> {
         while let Some((place, operation)) = operations.next_if(|(place, _)| place.offset < node.offset()) {
             replay.apply(*place, operation, index, store);
         }
-        let is_report = node.outline.results().any(|(_, outcome)| outcome == crate::session::Outcome::Report);
+        let is_report = node.outline.results().any(|(_, outcome)| outcome == Outcome::Report);
         let may_be_queued = node.says(Voice::Request)
             || node.says(Voice::Shell)
             || is_report
             || (node.shown && node.kind == Kind::Link);
         if may_be_queued && !(replay.waiting.is_empty() && replay.removed.is_empty()) {
-            replay.arrive(&gist(&store.load(node.outline.place)?));
+            replay.arrive(&gist(&store.load(node.outline.place)?), node.is_prompt());
         } else if node.says(Voice::Reply) {
             replay.settle();
         }
@@ -82,6 +88,7 @@ pub fn replay(index: &Index, store: &dyn Store) -> Result<Queued> {
     replay.settle();
     std::mem::take(&mut replay.waiting).into_iter().for_each(|prompt| replay.strand(prompt));
     replay.queued.undelivered.sort();
+    replay.queued.absorbed.sort_by_key(|(offset, _)| *offset);
     Ok(replay.queued)
 }
 
@@ -110,9 +117,10 @@ impl Replay {
             Operation::Dequeue => self.dequeued = self.waiting.len().min(self.dequeued + 1),
             Operation::PopAll => self.waiting.truncate(self.dequeued),
             Operation::Remove { text, absorbed } => {
-                let at = text
-                    .as_ref()
-                    .map_or(Some(self.dequeued), |text| self.waiting.iter().position(|prompt| prompt.gist == *text));
+                // With no text it is the oldest, but for reports, which leave the queue without a trace.
+                let oldest = || self.waiting.iter().position(|prompt| !prompt.is_report()).unwrap_or(0);
+                let with_text = |text: &String| self.waiting.iter().position(|prompt| prompt.gist == *text);
+                let at = text.as_ref().map_or_else(|| Some(oldest()), with_text);
                 // Clients that store no attachments give no reason, and remove a prompt only to deliver it.
                 let absorbed = absorbed.unwrap_or(!index.has_attachments);
                 let logged_here = || Some(Prompt { place, turn: store.load(place).ok(), gist: text.clone()? });
@@ -123,7 +131,7 @@ impl Replay {
     }
 
     /// Several queued prompts can arrive as one record.
-    fn arrive(&mut self, text: &str) {
+    fn arrive(&mut self, text: &str, is_prompt: bool) {
         let is_part = |prompt: &Prompt| !prompt.gist.is_empty() && text.contains(&prompt.gist);
         if let Some(at) = self.removed.iter().position(|(_, prompt, _)| is_part(prompt)) {
             self.removed.remove(at);
@@ -132,6 +140,10 @@ impl Replay {
         let (before, dequeued) = (self.waiting.len(), self.dequeued > 0);
         self.waiting.retain(|prompt| !(prompt.gist == text || dequeued && is_part(prompt)));
         self.dequeued = self.dequeued.saturating_sub(before - self.waiting.len());
+        // It was typed at an idle client, so what still waits is left from one that was killed.
+        if is_prompt && !dequeued {
+            std::mem::take(&mut self.waiting).into_iter().for_each(|prompt| self.strand(prompt));
+        }
     }
 
     /// The model has replied, so whatever was on its way has arrived, in some form.
@@ -145,8 +157,14 @@ impl Replay {
         }
     }
 
-    fn strand(&mut self, prompt: Prompt) {
-        let request = prompt.turn.filter(|turn| turn.voice == Voice::Request);
-        self.queued.undelivered.extend(request.map(|turn| (prompt.place.offset, turn.text)));
+    /// A report is history whether or not the model read it.
+    fn strand(&mut self, Prompt { place, turn, .. }: Prompt) {
+        match turn {
+            Some(turn) if turn.voice == Voice::Request => self.queued.undelivered.push((place.offset, turn.text)),
+            Some(turn) if turn.voice == Voice::Results => {
+                self.queued.absorbed.push((place.offset, Outline::of(&turn, place)))
+            }
+            _ => {}
+        }
     }
 }

@@ -178,9 +178,9 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether its time and branch count as the session's. Hooks and progress go on when nobody is there.
+    /// Whether its time and branch count as the session's. Hooks and notices go on when nobody is there.
     pub fn is_activity(&self) -> bool {
-        matches!(&*self.kind.str(), "user" | "assistant" | "system")
+        matches!(&*self.kind.str(), "user" | "assistant")
     }
 
     pub fn folder(&self) -> Option<Cow<'a, str>> {

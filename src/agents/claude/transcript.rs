@@ -130,7 +130,7 @@ pub fn read_with_store(source: Source, mut is_subagent: bool) -> Result<(Session
 fn describe(transcript: &Transcript, index: &Index, active: &[usize], warnings: Warnings) -> Result<Session> {
     let source = &transcript.source;
     let nodes = || active.iter().map(|at| &index.nodes[*at]);
-    let activity = || nodes().filter(|node| node.kind != Kind::Link);
+    let activity = || nodes().filter(|node| node.is_message());
     fn first<'a, T>(
         transcript: &Transcript,
         nodes: impl Iterator<Item = &'a Node>,
@@ -155,7 +155,8 @@ fn describe(transcript: &Transcript, index: &Index, active: &[usize], warnings: 
         ..super::header()
     };
     worked_in.extend(index.relocated.clone());
-    let created_at = first(transcript, activity().take(4), |record| record.timestamp.time())?;
+    let created_at =
+        first(transcript, nodes().filter(|node| node.kind != Kind::Link).take(4), |record| record.timestamp.time())?;
     Ok(Session { created_at, worked_in, ..Session::new(header, History::new(transcript.clone()), warnings) })
 }
 

@@ -249,7 +249,9 @@ fn names_a_secret(value: &str) -> bool {
 }
 
 fn is_placeholder(value: &str) -> bool {
-    const WORDS: [&str; 22] = [
+    const WORDS: [&str; 24] = [
+        "enabled",
+        "disabled",
         "true",
         "false",
         "null",
@@ -334,7 +336,9 @@ fn url_password(text: &str, colon: usize) -> Option<Range<usize>> {
     let address = &rest[..bare_len(rest, false)];
     // People leave `@` and `/` unescaped in passwords, so it ends at the last `@` before the host's path.
     let first = address.find('@')?;
-    let host_end = address[first..].find(['/', '?', ',']).map_or(address.len(), |len| first + len);
+    let up_to = |ends: &[char]| address[first..].find(ends).map_or(address.len(), |len| first + len);
+    let host = &address[first..up_to(&['/', '?', ','])];
+    let host_end = if host.contains(['.', ':']) { first + host.len() } else { up_to(&[',']) };
     let password = &address[..address[..host_end].rfind('@')?];
     let is_port = password[run(password, |byte| byte.is_ascii_digit())..].starts_with(['/', '?'])
         && password.starts_with(|c: char| c.is_ascii_digit());

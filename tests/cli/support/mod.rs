@@ -1,0 +1,151 @@
+mod transcript;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+pub use transcript::{APP, Transcript};
+
+/// The same cases on every run, few enough to stay quick.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(0x5E55_1011), failure_persistence: None, ..Config::default() }
+}
+
+pub struct Home {
+    _dir: tempfile::TempDir,
+    pub path: PathBuf,
+    pub vars: Vec<(&'static str, String)>,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        Self { path: dunce::canonicalize(dir.path()).unwrap(), _dir: dir, vars: Vec::new() }
+    }
+
+    /// With a recorded store at `root`.
+    pub fn with_fixture(fixture: &str, root: &str) -> Self {
+        let home = Self::new();
+        copy(&fixture_path(fixture), &home.path.join(root));
+        home
+    }
+
+    pub fn with(transcript: &Transcript) -> Self {
+        let home = Self::new();
+        home.add(transcript);
+        home
+    }
+
+    pub fn add(&self, transcript: &Transcript) -> PathBuf {
+        self.write(&transcript.file(), transcript.bytes())
+    }
+
+    pub fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path.join(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .env("HOME", &self.path)
+            .env("USERPROFILE", &self.path)
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        command.envs(self.vars.iter().cloned()).current_dir(&self.path).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs `reader` on the project `APP`, unless `args` name another.
+    pub fn run(&self, args: &[&str]) -> Output {
+        self.command(env!("CARGO_BIN_EXE_reader")).args(["--cwd", APP]).args(args).output().unwrap()
+    }
+
+    #[track_caller]
+    pub fn text(&self, args: &[&str]) -> String {
+        let output = self.run(args);
+        let text = String::from_utf8(output.stdout).unwrap();
+        assert!(output.status.success(), "{args:?}: {text}{}", String::from_utf8_lossy(&output.stderr));
+        text
+    }
+
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.text(&[&["--json"], args].concat())).unwrap()
+    }
+
+    /// The JSON of a reader error.
+    #[track_caller]
+    pub fn failure(&self, args: &[&str]) -> Value {
+        let output = self.run(&[&["--json"], args].concat());
+        assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr).as_ref()), (Some(2), ""), "{args:?}");
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn error(&self, args: &[&str]) -> String {
+        self.failure(args)["message"].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn handoff(&self) -> Value {
+        self.json(&["handoff"])
+    }
+
+    #[track_caller]
+    pub fn requests(&self) -> Vec<String> {
+        column(&self.handoff()["requests"], "text")
+    }
+}
+
+pub fn fixture_path(fixture: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixture)
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
+}
+
+/// One member of each object in a list, as text.
+#[track_caller]
+pub fn column(list: &Value, key: &str) -> Vec<String> {
+    let text = |item: &Value| item[key].as_str().map_or_else(|| item[key].to_string(), str::to_owned);
+    list.as_array().unwrap().iter().map(text).collect()
+}
+
+pub fn codes(output: &Value) -> Vec<String> {
+    column(&output["warnings"], "code")
+}
+
+/// Every string in a value, a line each.
+pub fn strings(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(strings).collect(),
+        Value::Object(members) => members.values().map(strings).collect(),
+        _ => String::new(),
+    }
+}
+
+/// Repeatable letters and digits, so that no invented credential stands whole in the source.
+pub fn noise(seed: u64, len: usize) -> String {
+    const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+    let mut state = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1;
+    let mut next = || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        ALPHABET[(state >> 33) as usize % ALPHABET.len()] as char
+    };
+    (0..len).map(|_| next()).collect()
+}
