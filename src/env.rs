@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use crate::error::{Error, Result};
 use crate::time::Time;
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,22 @@ impl Env {
     /// The folder that `variable` names, or else `default` below the home folder.
     pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
         self.var(variable).map_or_else(|| self.home.join(default), |path| self.expand(path))
+    }
+
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        // Windows spells it `Path`.
+        let path = self.vars.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"))?.1;
+        which::which_in_global(name, Some(path)).ok()?.next()
+    }
+
+    /// This program's full path. One on `PATH` that leads here is preferred, as it outlasts an upgrade.
+    pub fn own_program(&self) -> Result<String> {
+        let own = std::env::current_exe().and_then(dunce::canonicalize);
+        let own = own.map_err(|cause| Error::new(format!("cannot tell where this program is: {cause}")))?;
+        let linked = self
+            .find_program("reader")
+            .filter(|link| link.is_absolute() && dunce::canonicalize(link).is_ok_and(|real| real == own));
+        Ok(linked.unwrap_or(own).to_string_lossy().into_owned())
     }
 
     /// Reads a leading `~` as the home folder.

@@ -8,12 +8,15 @@
 //! The `reader` command and its JSON are the stable interface. This library's API may change in any release.
 
 pub mod agents;
+mod atomic;
 pub mod catalog;
 pub mod cli;
 mod command;
+mod digest;
 pub mod env;
 pub mod error;
 pub mod handoff;
+pub mod hosts;
 pub mod inert;
 mod json;
 pub mod jsonl;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{FAILURE, handoff, list, output, show};
+use super::{FAILURE, completions, handoff, install, list, output, resume, show};
 use crate::agents::{self, AGENTS};
 use crate::catalog::is_latest;
 use crate::inert::Gate;
@@ -14,16 +14,18 @@ use crate::inert::Gate;
 const EXAMPLES: &str = "\
 Examples:
   reader demo                        see a handoff, with no agent installed
+  reader                             pick a session and go on in another agent
+  reader install                     add /resume-claude and /resume-session to your agents
   reader claude list                 this project's Claude Code sessions
   reader claude handoff              the latest one, as a prompt for another agent
   reader claude show 'rate limit'    the session with these words in its title";
 
 /// Carry on a coding agent's work in another agent.
 #[derive(Parser)]
-#[command(name = "reader", version, args_override_self = true, override_usage = "reader [AGENT] <COMMAND> [OPTIONS]")]
+#[command(name = "reader", version, args_override_self = true, override_usage = "reader [AGENT] [COMMAND] [OPTIONS]")]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
 
     /// Where `read` puts a leading AGENT.
     #[arg(long, global = true, hide = true, value_parser = clap::builder::PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.name())))]
@@ -50,6 +52,12 @@ pub enum Command {
     Show(show::Args),
     /// Print a prompt that lets another agent carry on a session
     Handoff(handoff::Args),
+    /// Start another agent on a session's handoff (the default at a terminal)
+    Resume(resume::Args),
+    /// Put the skills and extensions where your agents look
+    Install(install::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
     /// Print the handoff of an invented session
     Demo(handoff::Shape),
 }

@@ -13,6 +13,9 @@ use crate::project::Project;
 use crate::session::Session;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  reader claude handoff | pi\n  reader handoff 7d3c1a52 --note 'Only review it' --max-bytes 8000"
+)]
 pub struct Args {
     #[command(flatten)]
     choice: Choice,

@@ -12,6 +12,7 @@ use crate::view::{List, Row};
 use crate::warning::Warnings;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  reader claude list --json\n  reader list --all --within-min 60")]
 #[command(mut_arg("max_tool_chars", |arg| arg.hide(true)), mut_arg("max_text_chars", |arg| arg.hide(true)))]
 pub struct Args {
     #[command(flatten)]

@@ -1,9 +1,14 @@
 //! The command line: one file for each command.
 
 mod args;
+mod completions;
 mod handoff;
+mod install;
 mod list;
 mod output;
+mod picker;
+mod resume;
+mod screen;
 mod show;
 
 use std::ffi::OsString;
@@ -55,7 +60,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, env: &Env) -> ExitCode
         cwd: cli.cwd.unwrap_or_else(|| std::env::current_dir().unwrap_or_default()),
         json: cli.json,
     };
-    match dispatch(&context, cli.command) {
+    let Some(command) = cli.command.or_else(|| screen::is_available().then(|| Command::Resume(Default::default())))
+    else {
+        output::tell(&Cli::definition().render_help().to_string());
+        return ExitCode::from(FAILURE);
+    };
+    match dispatch(&context, command) {
         Ok(()) | Err(Error::ClosedPipe) => ExitCode::SUCCESS,
         Err(error) => {
             report(&context, &error);
@@ -69,6 +79,9 @@ fn dispatch(context: &Context, command: Command) -> Result<()> {
         Command::List(args) => list::run(context, &args),
         Command::Show(args) => show::run(context, &args),
         Command::Handoff(args) => handoff::run(context, &args),
+        Command::Resume(args) => resume::run(context, &args),
+        Command::Install(args) => install::run(context, &args),
+        Command::Completions(args) => completions::run(&args),
         Command::Demo(args) => handoff::demo(context, &args),
     }
 }

@@ -10,6 +10,7 @@ use crate::inert::{Inert, quote};
 use crate::view::{Limits, Show, TurnRange, TurnView};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  reader claude show --json\n  reader show 'rate limit' --turns 10..20 --full")]
 pub struct Args {
     #[command(flatten)]
     choice: Choice,

@@ -30,6 +30,9 @@ use fit::Fitter;
 use render::Renderer;
 use work::Work;
 
+pub use envelope::word as id_word;
+
+/// Claude Code returns 30,000 characters of a command's output, the least of any host.
 pub const DEFAULT_MAX_BYTES: usize = 24_000;
 /// Pi and OpenCode cut a command's output at 2,000 lines.
 const MAX_LINES: usize = 1500;
@@ -47,6 +50,21 @@ pub struct Request<'a> {
     pub max_bytes: usize,
     pub note: Option<&'a str>,
     pub template: Option<&'a Path>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(env: &'a Env, project: Option<&'a Project>, gate: &'a Gate) -> Self {
+        Self {
+            env,
+            project,
+            gate,
+            program: "reader",
+            reference: "latest",
+            max_bytes: DEFAULT_MAX_BYTES,
+            note: None,
+            template: None,
+        }
+    }
 }
 
 #[derive(Serialize)]

@@ -44,7 +44,18 @@ impl std::fmt::Display for Inert {
     }
 }
 
+/// The program's own words need no gate.
+impl From<&'static str> for Inert {
+    fn from(text: &'static str) -> Self {
+        Self(text.into())
+    }
+}
+
 impl Inert {
+    pub fn after(&self, own: &'static str) -> Self {
+        Self(format!("{own}{self}"))
+    }
+
     /// At most `max` bytes, of which `head` come from the start and the rest from the end.
     /// A mark between them counts what is missing.
     pub fn shortened(&self, max: usize, head: usize) -> Self {
@@ -96,6 +107,10 @@ impl Gate {
     /// The same gate with its count at zero, for text that is looked at and not printed.
     pub fn fresh(&self) -> Self {
         Self::new(self.redact)
+    }
+
+    pub fn redacts(&self) -> bool {
+        self.redact
     }
 
     pub fn whole(&self, text: &str) -> Inert {

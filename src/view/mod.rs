@@ -54,7 +54,7 @@ pub struct Row {
 impl Row {
     pub fn new(header: &Header, gate: &Gate) -> Self {
         let mut session = Identity::new(header, gate);
-        session.title.get_or_insert_with(|| gate.whole("(untitled)"));
+        session.title.get_or_insert_with(|| "(untitled)".into());
         Self { session, updated_at_ms: header.updated_at.as_ref().map(Time::millis) }
     }
 }

@@ -105,7 +105,7 @@ impl TurnView {
             ResultView {
                 tool_use_id: id(&result.call_id),
                 unavailable: content.is_none(),
-                content: content.unwrap_or_else(|| gate.whole(UNAVAILABLE)),
+                content: content.unwrap_or_else(|| UNAVAILABLE.into()),
                 is_error: result.outcome.is_error(),
                 inert: true,
             }
