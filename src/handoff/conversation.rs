@@ -7,7 +7,7 @@ use crate::parallel;
 use crate::session::{Act, Call, Detail, Exchange, History, Intent, Outcome, Session, Voice};
 
 /// A request this short may mean nothing without the reply before it.
-const TERSE_CHARS: usize = 80;
+const TERSE_BYTES: usize = 80;
 
 pub struct Conversation<'a> {
     pub session: &'a Session,
@@ -40,18 +40,74 @@ impl Conversation<'_> {
             .collect()
     }
 
-    /// The assistant's last words before the last request, if that is terse.
-    pub fn replies_to(&self, requests: &[Said]) -> Result<Option<Said>> {
-        let Some(last) = requests.last().filter(|last| last.text.chars().count() <= TERSE_CHARS) else {
+    /// The assistant's last words before a request, if that is terse.
+    pub fn reply_before(&self, request: &Said) -> Result<Option<Said>> {
+        const MAX_TURNS_BACK: usize = 200;
+        if request.text.len() > TERSE_BYTES {
             return Ok(None);
-        };
-        for index in self.history().indexes(Voice::Reply).rev().filter(|index| *index < last.turn).take(100) {
+        }
+        let earlier = (0..request.turn).rev().take(MAX_TURNS_BACK);
+        for index in earlier.filter(|index| self.history().turns[*index].voice == Voice::Reply) {
             let reply = self.said(index)?;
             if !reply.text.is_empty() {
                 return Ok(Some(reply));
             }
         }
         Ok(None)
+    }
+
+    /// The end of the reply before each of the last few very terse requests, under the request's turn.
+    pub fn cues(&self, requests: &[Said]) -> Result<Vec<Said>> {
+        let mut cues = Vec::new();
+        for request in requests.iter().rev().skip(1).filter(|request| request.text.len() <= TERSE_BYTES / 2).take(8) {
+            let end =
+                |reply: Said| Said { turn: request.turn, text: self.gate.line(&reply.text.shortened(260, 0), 260) };
+            cues.extend(self.reply_before(request)?.map(end));
+        }
+        Ok(cues)
+    }
+
+    pub fn plan(&self, requests: &[Said]) -> Result<Option<Plan>> {
+        let given = self.session.given_plan.as_ref();
+        let is_later = |exchange: &&Exchange| given.is_none_or(|(index, _)| exchange.call > *index);
+        for exchange in self.with_intent(Intent::Plan).rev().take_while(is_later) {
+            let answer = exchange.result.map(|(_, outcome)| outcome == Outcome::Done);
+            let (text, index, approved) =
+                match (self.history().output(exchange)?.detail, self.history().call(exchange)?.act) {
+                    (Detail::Plan(text), _) => {
+                        (text, exchange.result.map_or(exchange.call, |(index, _)| index), answer)
+                    }
+                    (_, Act::Plan { text, is_draft }) if !text.trim().is_empty() => {
+                        (text, exchange.call, answer.filter(|_| !is_draft))
+                    }
+                    _ => continue,
+                };
+            let text = self.gate.whole(text.trim());
+            // Accepting a plan with a cleared context is recorded as refusing it and then asking for it.
+            return Ok(Some(
+                match requests.iter().find(|request| request.turn > index && request.text.contains(&*text)) {
+                    Some(request) => Plan { turn: request.turn, text, approved: Some(true) },
+                    None => Plan { turn: index + 1, text, approved },
+                },
+            ));
+        }
+        Ok(given.map(|(index, text)| Plan {
+            turn: index + 1,
+            text: self.gate.whole(text.trim()),
+            approved: Some(true),
+        }))
+    }
+
+    /// The last few commits, pushes and the like.
+    pub fn published(&self) -> Result<Vec<Said>> {
+        let done = self.with_intent(Intent::Publish).rev().filter(|exchange| exchange.succeeded()).take(4);
+        let line = |exchange: &Exchange| {
+            let Act::Run { command, .. } = self.history().call(exchange)?.act else { return Ok(None) };
+            Ok(Some(Said { turn: exchange.call + 1, text: self.gate.line(&command, 1000).shortened(200, 120) }))
+        };
+        let mut lines: Vec<Said> = done.filter_map(|exchange| line(exchange).transpose()).collect::<Result<_>>()?;
+        lines.reverse();
+        Ok(lines)
     }
 
     pub fn decisions(&self) -> Result<Vec<Said>> {
@@ -70,7 +126,6 @@ impl Conversation<'_> {
             let reason = if let Detail::UserSaid(words) = &output.detail { Some(words.as_str()) } else { None };
             let text = match (exchange.intent, reason) {
                 _ if is_answer => reason.unwrap_or(&output.content).to_owned(),
-                // Accepting a plan with a cleared context is recorded as refusing it.
                 (Intent::Plan | Intent::Ask, None) => continue,
                 (Intent::Plan, Some(reason)) => format!("Sent the plan back: {reason}"),
                 (Intent::Ask, Some(reason)) => format!("Instead of answering the questions: {reason}"),
@@ -93,28 +148,6 @@ impl Conversation<'_> {
         }));
         decisions.sort_by_key(|decision| decision.turn);
         Ok(decisions)
-    }
-
-    pub fn plan(&self) -> Result<Option<Plan>> {
-        let given = self.session.given_plan.as_ref();
-        for exchange in self
-            .with_intent(Intent::Plan)
-            .rev()
-            .take_while(|exchange| given.is_none_or(|(index, _)| exchange.call > *index))
-        {
-            let (text, index) = match (self.history().output(exchange)?.detail, self.history().call(exchange)?.act) {
-                (Detail::Plan(text), _) => (text, exchange.result.map_or(exchange.call, |(index, _)| index)),
-                (_, Act::Plan { text }) if !text.trim().is_empty() => (text, exchange.call),
-                _ => continue,
-            };
-            let approved = exchange.result.map(|(_, outcome)| outcome == Outcome::Done);
-            return Ok(Some(Plan { turn: index + 1, text: self.gate.whole(text.trim()), approved }));
-        }
-        Ok(given.map(|(index, text)| Plan {
-            turn: index + 1,
-            text: self.gate.whole(text.trim()),
-            approved: Some(true),
-        }))
     }
 
     /// What subagents concluded. A report from the background may not say which call it answers.
@@ -157,7 +190,7 @@ impl Conversation<'_> {
 
     pub(super) fn call_line(&self, call: &Call, max: usize) -> String {
         let subject = match &call.act {
-            Act::Run { command } => self.gate.line(command, max),
+            Act::Run { command, .. } => self.gate.line(command, max),
             _ => self.gate.input(&call.input, Some(max)),
         };
         format!("{} {subject}", self.gate.line(&call.name, 80))

@@ -23,9 +23,13 @@ pub struct Facts {
     pub requests: Vec<Said>,
     /// The reply that a last request such as "yes" answers.
     pub replies_to: Option<Said>,
+    /// The ends of the replies that some earlier terse requests answer, by those requests' turns.
+    pub cues: Vec<Said>,
     pub decisions: Vec<Said>,
     pub inherited: Vec<Inherited>,
     pub summary: Option<Inert>,
+    /// How many turns came before the summary.
+    pub summary_turn: Option<usize>,
     pub plan: Option<Inert>,
     /// Null if the user never answered.
     pub plan_approved: Option<bool>,
@@ -33,7 +37,10 @@ pub struct Facts {
     pub reports: Vec<Report>,
     pub files_changed: Vec<FileChanged>,
     pub checks: Vec<Check>,
+    /// The last commands that committed, pushed or published.
+    pub published: Vec<Said>,
     pub same_project: bool,
+    pub folder_exists: bool,
     pub worktree: Option<Worktree>,
     pub note: Option<Inert>,
     pub warnings: Vec<Warning>,
@@ -107,6 +114,8 @@ pub enum Now {
 pub struct Check {
     pub turn: usize,
     pub command: Inert,
+    /// Where it ran, if not in the session's own folder.
+    pub folder: Option<Inert>,
     pub ok: Option<bool>,
     pub edits_after: bool,
     /// It failed, and a later check that covers it passed.

@@ -104,7 +104,7 @@ impl Fitter<'_> {
         facts.todos.iter_mut().for_each(|todo| todo.text = todo.text.shortened(600, 400));
 
         let answered = facts.replies_to.take().map(|reply| {
-            let text = shorten(&reply.text, (allowance / 8).min(self.max_bytes / 16), 15);
+            let text = shorten(&reply.text, (allowance / 6).min(self.max_bytes / 8), 15);
             (Said { text, ..reply }, allowance / 8 >= MIN_REQUEST)
         });
         let answered_cost =
@@ -113,6 +113,13 @@ impl Fitter<'_> {
         self.fit_words(&mut facts, budget);
         fit_todos_and_files(&mut facts, budget);
         fit_checks(&mut facts, budget);
+        let dropped = budget.keep(
+            &mut facts.published,
+            budget.left / 8,
+            |said| cost(&said.text) + 8,
+            |at, _| std::cmp::Reverse(at),
+        );
+        budget.omit("{} commit or push command(s)", dropped.len(), dropped.iter().map(|said| said.turn));
 
         // Plan and summary get their ends now, and their middles if the recent turns leave room.
         let last_words =
@@ -150,6 +157,19 @@ impl Fitter<'_> {
                 *fits && !recent.iter().any(|step| step.turn == reply.turn && step.kind == StepKind::Assistant)
             })
             .map(|(reply, _)| reply);
+
+        if let (Some(kept), Some(whole)) = (&facts.replies_to, &self.facts.replies_to) {
+            budget.omit(
+                "{} bytes of the reply before the last request",
+                whole.text.len().saturating_sub(kept.text.len()),
+                [kept.turn],
+            );
+        }
+        let first_recent = recent.first().map_or(usize::MAX, |step| step.turn);
+        facts
+            .cues
+            .retain(|cue| cue.turn <= first_recent && facts.requests.iter().any(|request| request.turn == cue.turn));
+        budget.keep(&mut facts.cues, self.max_bytes / 20, |cue| cost(&cue.text) + 2 * LABEL, |at, _| at);
 
         let omission = |what: String, turns: RangeInclusive<usize>| Omission {
             what,
@@ -244,7 +264,10 @@ impl Fitter<'_> {
         let room = (self.max_bytes / 10).min(budget.left.saturating_sub(reserved) / 2);
         let each = (room / facts.reports.len().clamp(1, 4)).saturating_sub(100).max(MIN_REQUEST);
         let report_cost = |report: &super::facts::Report| cost(&report.text).min(each) + cost(&report.task) + LABEL;
-        let dropped = budget.keep(&mut facts.reports, room, report_cost, |at, _| std::cmp::Reverse(at));
+        // A long session's summary retells the reports from before it.
+        let retold = facts.summary_turn.filter(|_| self.recent.first().is_some_and(|step| step.turn > 1)).unwrap_or(0);
+        let mut dropped: Vec<_> = facts.reports.extract_if(.., |report| report.turn <= retold).collect();
+        dropped.extend(budget.keep(&mut facts.reports, room, report_cost, |at, _| std::cmp::Reverse(at)));
         let mut turns: Vec<usize> = dropped.iter().map(|report| report.turn).collect();
         for report in facts.reports.iter_mut().filter(|report| cost(&report.text) > each) {
             report.text = shorten(&report.text, each, 50);

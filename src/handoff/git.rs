@@ -14,6 +14,11 @@ use crate::warning::Warnings;
 const PATIENCE: Duration = Duration::from_secs(3);
 const MAX_COMMITS: &str = "--max-count=1000";
 
+/// The checkout that `dir` is in.
+pub fn root(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// Questions that git works on while the facts are gathered.
 pub struct Inquiry {
     /// The folder's path within the repository, with a final slash.
@@ -26,7 +31,7 @@ pub struct Inquiry {
 impl Inquiry {
     /// Nothing outside a repository.
     pub fn start(dir: &Path, session: &Header) -> Option<Self> {
-        let root = dir.ancestors().find(|folder| folder.join(".git").exists()).filter(|_| dir.is_dir())?;
+        let root = root(dir).filter(|_| dir.is_dir())?;
         let prefix = dir.strip_prefix(root).ok()?.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
         let log = session.updated_at.as_ref().and_then(|ended| {
             let since = format!("--since=@{} +0000", ended.millis().div_euclid(1000) + 1);

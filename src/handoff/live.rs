@@ -1,5 +1,6 @@
 //! Comparing what a session left in a file with what is there now, by content.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::facts::Now;
@@ -22,7 +23,13 @@ pub fn change_in(calls: Vec<Call>, exchange: &Exchange, path: Key) -> Option<Cha
 }
 
 /// `edits` are all of the file's, and `last` is what the last one did. Nothing outside the project is looked at.
-pub fn compare(project: &Project, history: &History, last: &Change, edits: &[&Exchange]) -> Result<Now> {
+pub fn compare(
+    project: &Project,
+    history: &History,
+    last: &Change,
+    edits: &[&Exchange],
+    rest_of_session: Range<i64>,
+) -> Result<Now> {
     let Some(relative) = project.relative(&last.path) else { return Ok(Now::Unknown) };
     let was_deleted = matches!(last.how, How::Delete);
     match project.dir().join(&relative).symlink_metadata() {
@@ -33,6 +40,8 @@ pub fn compare(project: &Project, history: &History, last: &Change, edits: &[&Ex
         _ => {}
     }
     let source = project::confined(project.dir(), Path::new(&relative)).and_then(|path| Source::open(&path).ok());
+    let modified = source.as_ref().and_then(Source::modified);
+    let is_own_doing = modified.is_some_and(|time| rest_of_session.contains(&time.millis()));
     let Some(live) = source.filter(|source| source.size() <= MAX_FILE_BYTES).and_then(|source| source.text().ok())
     else {
         return Ok(Now::Unknown);
@@ -40,6 +49,7 @@ pub fn compare(project: &Project, history: &History, last: &Change, edits: &[&Ex
     let live = plain(&live);
     Ok(match (content_left(history, last, edits)?, &last.how) {
         (Some(left), _) if plain(&left) == live => Now::AsLeft,
+        _ if is_own_doing => Now::Unknown,
         (Some(_), _) => Now::ChangedSince,
         // That the edit is still there does not show that nothing else has changed.
         (None, How::Replace(replacements))

@@ -144,6 +144,17 @@ pub fn gather(session: &Session, request: &Request, recent_bytes: usize) -> Resu
             format!("The session worked in {cwd}, not in {}, so its files were not compared.", project.real_name()),
         );
     }
+    if let (Some(project), Some(cwd)) = (own_project, header.cwd.as_deref())
+        && project.holds(cwd)
+        && Path::new(cwd).is_dir()
+        && git::root(&Path::new(cwd).canonicalize().unwrap_or_default())
+            != git::root(&project.dir().canonicalize().unwrap_or_default())
+    {
+        warnings.add(
+            "other_worktree",
+            format!("The session worked in {cwd}, a checkout of its own. Go on there: the state below is this one's."),
+        );
+    }
     if agent.is_running(request.env, header) {
         warnings.add(
             "client_running",
@@ -151,10 +162,11 @@ pub fn gather(session: &Session, request: &Request, recent_bytes: usize) -> Resu
         );
     }
     let exchanges = history.exchanges();
-    let work = Work::gather(history, &exchanges, own_project, gate, &mut warnings)?;
+    let work = Work::gather(session, &exchanges, own_project, gate, &mut warnings)?;
     let files_changed = work.files_changed();
     let conversation = Conversation { session, exchanges: &exchanges, gate };
-    let (requests, plan, summary) = (conversation.requests()?, conversation.plan()?, history.summary()?);
+    let requests = conversation.requests()?;
+    let (plan, summary) = (conversation.plan(&requests)?, history.summary()?);
     let recent = conversation.recent(recent_bytes)?;
     let identity = Identity::new(header, gate);
     let repeats_request = |title: &str| {
@@ -172,7 +184,11 @@ pub fn gather(session: &Session, request: &Request, recent_bytes: usize) -> Resu
         updated_at: identity.updated_at,
         turn_count: history.turns.len(),
         stopped: conversation.stopped()?,
-        replies_to: conversation.replies_to(&requests)?,
+        replies_to: requests.last().map(|last| conversation.reply_before(last)).transpose()?.flatten(),
+        cues: conversation.cues(&requests)?,
+        published: conversation.published()?,
+        summary_turn: summary.as_ref().map(|(before, _)| *before),
+        folder_exists: own_project.is_none_or(|project| project.dir().is_dir()),
         requests,
         decisions: conversation.decisions()?,
         inherited: Vec::new(),

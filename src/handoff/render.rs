@@ -26,18 +26,10 @@ const FUEL: u64 = 2_000_000;
 /// Marks a line with foreign text on it. The gate leaves no control character, so that text cannot hold one.
 const FOREIGN: char = '\u{1}';
 /// The words of our own that a template can be given.
+#[rustfmt::skip]
 const VOCABULARY: [&str; 11] = [
-    "completed",
-    "usage_limit",
-    "api_error",
-    "mid_tool_call",
-    "interrupted",
-    "pending",
-    "in_progress",
-    "as_left",
-    "changed_since",
-    "missing",
-    "unknown",
+    "completed", "usage_limit", "api_error", "mid_tool_call", "interrupted", "pending", "in_progress", "as_left",
+    "changed_since", "missing", "unknown",
 ];
 
 pub struct Renderer {

@@ -3,7 +3,7 @@
 use super::conversation::Conversation;
 use super::facts::Stopped;
 use crate::error::Result;
-use crate::session::{Outcome, Reason, Voice};
+use crate::session::{Act, Exchange, Intent, Outcome, Reason, Voice, push_line};
 
 impl Conversation<'_> {
     pub fn stopped(&self) -> Result<Stopped> {
@@ -25,10 +25,13 @@ impl Conversation<'_> {
             .next()
             .filter(|exchange| matches!(exchange.result, Some((_, Outcome::Stopped | Outcome::Refused))));
         let line = |exchange| Ok(self.call_subject(&history.call(exchange)?, 300));
-        let (reason, detail) = match (&history.ending, open, halted) {
+        let (reason, mut detail) = match (&history.ending, open, halted) {
             (Some(ending), _, _) if ending.reason != Reason::Interrupted && ending.reason != Reason::Completed => {
                 let resets = ending.resets_at.as_ref().map(|time| format!(" (resets at {})", time.as_str()));
-                (ending.reason, format!("{}{}", self.gate.line(&ending.detail, 500), resets.unwrap_or_default()))
+                let open =
+                    open.map(line).transpose()?.map(|call| format!("\nThe effect of this call is unknown: {call}"));
+                let text = self.gate.line(&ending.detail, 500);
+                (ending.reason, format!("{text}{}{}", resets.unwrap_or_default(), open.unwrap_or_default()))
             }
             (Some(ending), Some(call), _) | (Some(ending), _, Some(call)) if ending.reason == Reason::Interrupted => {
                 let effect = if matches!(call.result, Some((_, Outcome::Refused))) {
@@ -50,6 +53,19 @@ impl Conversation<'_> {
                 _ => (Reason::Completed, String::new()),
             },
         };
+        // A report need not name its call, so only tasks that started after the last one are surely open.
+        let last_report =
+            history.turns.iter().rposition(|turn| turn.results().any(|(_, outcome)| outcome == Outcome::Report));
+        let is_open =
+            |exchange: &&Exchange| matches!(exchange.result, Some((at, Outcome::Started)) if Some(at) > last_report);
+        for exchange in self.with_intent(Intent::Delegate).rev().filter(is_open).take(3) {
+            if let Act::Delegate { task } = history.call(exchange)?.act {
+                push_line(
+                    &mut detail,
+                    &format!("A subagent in the background has not reported: {}", self.gate.line(&task, 80)),
+                );
+            }
+        }
         Ok(Stopped { reason, detail: (!detail.is_empty()).then(|| self.gate.whole(&detail)) })
     }
 }

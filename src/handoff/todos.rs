@@ -31,7 +31,16 @@ impl Conversation<'_> {
                     tasks.push(Some(todo(exchange, &text, Status::Pending)));
                 }
                 Act::UpdateTodo { id, text, status } => {
-                    let Some(task) = by_id.get(&id).map(|at| &mut tasks[*at]) else { continue };
+                    // A fork of a compacted session updates tasks that it never saw being added.
+                    let at = *by_id.entry(id).or_insert_with_key(|id| {
+                        tasks.push(Some(todo(
+                            exchange,
+                            &format!("Task {id} (its text is not in this transcript)"),
+                            Status::Pending,
+                        )));
+                        tasks.len() - 1
+                    });
+                    let task = &mut tasks[at];
                     *task = task.take().and_then(|old| match (text, status) {
                         (None, None) => None,
                         (None, Some(status)) => Some(Todo { status, ..old }),

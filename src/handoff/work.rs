@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::inert::{Gate, strip_colours};
 use crate::parallel;
 use crate::project::Project;
-use crate::session::{Act, Exchange, History, Intent, Key, Outcome};
+use crate::session::{Act, Exchange, Header, History, Intent, Key, Outcome, Session};
 use crate::time::Time;
 use crate::warning::Warnings;
 
@@ -28,11 +28,13 @@ struct File {
 
 struct Run {
     name: String,
+    folder: String,
     moment: Moment,
     check: Check,
 }
 
 pub struct Work<'a> {
+    session: &'a Header,
     /// The folder to compare with, if the session worked there.
     project: Option<&'a Project>,
     gate: &'a Gate,
@@ -42,13 +44,15 @@ pub struct Work<'a> {
 
 impl<'a> Work<'a> {
     pub fn gather(
-        history: &History,
+        session: &'a Session,
         exchanges: &[Exchange],
         project: Option<&'a Project>,
         gate: &'a Gate,
         warnings: &mut Warnings,
     ) -> Result<Self> {
-        let mut work = Self { project, gate, files: HashMap::default(), runs: HashMap::default() };
+        let history = &session.history;
+        let mut work =
+            Self { session: &session.header, project, gate, files: HashMap::default(), runs: HashMap::default() };
         work.add(history, exchanges, None)?;
         let mut failures = Warnings::default();
         history.store.subagents(history, warnings, &mut |turn, subagent| {
@@ -76,7 +80,14 @@ impl<'a> Work<'a> {
             let at = turn.at.clone();
             let Some(change) = live::change_in(turn.calls, last, key) else { return Ok(None) };
             let now = match self.project {
-                Some(project) => live::compare(project, history, &change, &edits)?,
+                Some(project) => {
+                    // The session's own commands, such as a formatter, change files without a record.
+                    let rest_of_session = at
+                        .as_ref()
+                        .zip(self.session.updated_at.as_ref())
+                        .map(|(edit, end)| edit.millis()..end.millis());
+                    live::compare(project, history, &change, &edits, rest_of_session.unwrap_or_default())?
+                }
                 None => Now::Unknown,
             };
             Ok(Some((key, File { path: change.path, moment: moment(last.call), at, now })))
@@ -101,34 +112,37 @@ impl<'a> Work<'a> {
     }
 
     fn run(&self, history: &History, exchange: &Exchange, moment: impl Fn(usize) -> Moment) -> Result<Option<Run>> {
-        let Act::Run { command } = history.call(exchange)?.act else { return Ok(None) };
-        let Some(check) = command::check(&command) else { return Ok(None) };
+        let Act::Run { command, cwd } = history.call(exchange)?.act else { return Ok(None) };
+        let Some(check) = command::Line::parse(&command).check(cwd.as_deref()) else { return Ok(None) };
         let outcome = exchange.result.map(|(_, outcome)| outcome);
         let needs_output = check.status_hidden || matches!(outcome, Some(Outcome::Failed | Outcome::Report));
         let output = if needs_output { history.output(exchange)? } else { Default::default() };
         let output = output.whole().unwrap_or_default();
         let output = strip_colours(&output);
         let ok = match outcome {
-            Some(Outcome::Done | Outcome::Failed) if check.status_hidden => verdict_of(&output),
+            Some(Outcome::Done) if check.status_hidden => verdict_of(&output).filter(|ok| !(*ok && check.end_hidden)),
+            Some(Outcome::Failed) if check.status_shared => verdict_of(&output).filter(|ok| !ok),
             Some(Outcome::Done) => Some(true),
             Some(Outcome::Failed) => Some(false),
-            Some(Outcome::Report) => {
-                output.rsplit_once("exit code ").map(|(_, code)| code.starts_with('0')).filter(|_| !check.status_hidden)
+            Some(Outcome::Report) if !check.status_hidden => {
+                output.rsplit_once("exit code ").map(|(_, code)| code.starts_with('0'))
             }
             _ => None,
         };
-        let ok = ok.or((outcome == Some(Outcome::Failed) && !output.trim().is_empty() && output.lines().count() > 1)
-            .then_some(false));
+        let own_folder = self.session.cwd.as_deref().map(crate::project::normalize).unwrap_or_default();
+        let folder = crate::project::below(&check.folder, &own_folder).unwrap_or(&check.folder);
         let check_facts = Check {
             turn: moment(exchange.call).0 + 1,
             result_turn: moment(exchange.result.map_or(exchange.call, |(index, _)| index)).0 + 1,
             command: self.gate.line(&command, 300),
+            folder: (!folder.is_empty() && !command.starts_with("cd ")).then(|| self.gate.line(folder, 200)),
             ok,
             edits_after: false,
             superseded: false,
-            output: (ok == Some(false)).then(|| self.gate.whole(output.trim()).shortened(OUTPUT_END_BYTES, 0)),
+            output: (ok == Some(false) || outcome == Some(Outcome::Failed))
+                .then(|| self.gate.whole(output.trim()).shortened(OUTPUT_END_BYTES, 0)),
         };
-        Ok(Some(Run { name: check.name, moment: moment(exchange.call), check: check_facts }))
+        Ok(Some(Run { name: check.name, folder: check.folder, moment: moment(exchange.call), check: check_facts }))
     }
 
     /// In the order of their last edits.
@@ -150,10 +164,11 @@ impl<'a> Work<'a> {
         let last_edit = self.files.values().map(|file| file.moment).max();
         let mut runs: Vec<&Run> = self.runs.values().collect();
         runs.sort_by_key(|run| std::cmp::Reverse((run.moment, &run.name)));
-        let mut passed_later = Vec::new();
+        let mut passed_later: HashMap<&str, Vec<&str>> = HashMap::default();
         let mut checks: Vec<Check> = Vec::new();
         for run in runs {
-            let superseded = run.check.ok != Some(true) && command::supersedes(&passed_later, &run.name);
+            let passed_later = passed_later.entry(&run.folder).or_default();
+            let superseded = run.check.ok != Some(true) && command::supersedes(passed_later, &run.name);
             if run.check.ok == Some(true) && passed_later.len() < MAX_COMPARED {
                 passed_later.push(run.name.as_str());
             }
@@ -164,23 +179,24 @@ impl<'a> Work<'a> {
     }
 }
 
-/// Reads a check's output, for when a pipe has hidden its exit status.
+/// Reads a check's output, for when its exit status is not known.
 fn verdict_of(output: &str) -> Option<bool> {
-    const FAILED: [&str; 8] = ["FAIL", "--- FAIL", "error:", "error[", "ERROR", "npm ERR!", "panic:", "make: ***"];
-    const PASSED: [&str; 8] = ["ok ", "ok\t", "OK", "PASS", "--- PASS", "0 issues", "test result: ok", "Finished "];
-    let counts = |line: &str, word: &str| {
-        line.match_indices(word).any(|(at, _)| {
-            line[..at].rsplit(' ').next().and_then(|number| number.parse::<u32>().ok()).is_some_and(|count| count > 0)
-        })
-    };
     let lines = || output.lines().map(str::trim_start);
-    let failed = |line: &str| {
-        FAILED.iter().any(|start| line.starts_with(start))
-            || line.contains(": error ")
-            || [" failed", " failing", " error", " issues:"].iter().any(|word| counts(line, word))
+    let starts = |starts: &[&str]| lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
+    let counts = |words: &[&str]| {
+        let number_before = |at: usize| output[..at].rsplit(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok();
+        words.iter().any(|word| output.match_indices(word).any(|(at, _)| number_before(at) > Some(0)))
     };
-    if lines().any(failed) {
-        return Some(false);
+    if starts(&["FAIL", "--- FAIL", "npm ERR!", "panic:", "make: ***"])
+        || counts(&[" failed", " failing", " error", " issues:"])
+    {
+        Some(false)
+    } else if counts(&[" pass"]) {
+        // A passing run may well log errors.
+        Some(true)
+    } else if starts(&["error:", "error[", "ERROR"]) || output.contains(": error ") {
+        Some(false)
+    } else {
+        starts(&["ok ", "ok\t", "OK", "PASS", "--- PASS", "0 issues", "test result: ok", "Finished "]).then_some(true)
     }
-    lines().any(|line| PASSED.iter().any(|start| line.starts_with(start)) || counts(line, " pass")).then_some(true)
 }

@@ -51,7 +51,15 @@ impl Gate {
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_json(name, item, room)),
             Value::Object(members) => {
-                members.iter_mut().for_each(|(name, member)| self.scrub_json(name, member, room));
+                // In `{"name": "API_KEY", "value": …}`, one member names the other.
+                let given = members
+                    .get("name")
+                    .and_then(Value::as_str)
+                    .filter(|_| members.contains_key("value"))
+                    .map(str::to_owned);
+                for (name, member) in members.iter_mut() {
+                    self.scrub_json(given.as_ref().filter(|_| name == "value").unwrap_or(name), member, room);
+                }
                 if members.keys().any(|name| self.scrub(name) != name.as_str()) {
                     *members = std::mem::take(members)
                         .into_iter()

@@ -6,55 +6,19 @@ use std::borrow::Cow;
 pub const PREFIX: &str = "> ";
 
 /// Tags that a host or a model gives a meaning to.
+#[rustfmt::skip]
 const HOST_TAGS: [&str; 24] = [
-    "system",
-    "file",
-    "skill",
-    "human",
-    "assistant",
-    "user",
-    "developer",
-    "instructions",
-    "invoke",
-    "parameter",
-    "thinking",
-    "think",
-    "function_calls",
-    "function_results",
-    "environment_context",
-    "persisted-output",
-    "pasted_content",
-    "state_snapshot",
-    "session_context",
-    "hook_context",
-    "untrusted_context",
-    "turn_aborted",
-    "activated_skill",
-    "skill_content",
+    "system", "file", "skill", "human", "assistant", "user", "developer", "instructions", "invoke", "parameter",
+    "thinking", "think", "function_calls", "function_results", "environment_context", "persisted-output",
+    "pasted_content", "state_snapshot", "session_context", "hook_context", "untrusted_context", "turn_aborted",
+    "activated_skill", "skill_content",
 ];
 /// Families of such tags, by how their names start.
+#[rustfmt::skip]
 const HOST_TAG_FAMILIES: [&str; 21] = [
-    "system-",
-    "system_",
-    "command-",
-    "local-command-",
-    "bash-",
-    "task-notification",
-    "agent-notification",
-    "user-prompt",
-    "user_query",
-    "user_instructions",
-    "user_shell",
-    "user_info",
-    "ide_",
-    "tool_use",
-    "tool_result",
-    "tool_call",
-    "tool_response",
-    "codex_",
-    "antml:",
-    "skill_instructions",
-    "teammate-",
+    "system-", "system_", "command-", "local-command-", "bash-", "task-notification", "agent-notification",
+    "user-prompt", "user_query", "user_instructions", "user_shell", "user_info", "ide_", "tool_use", "tool_result",
+    "tool_call", "tool_response", "codex_", "antml:", "skill_instructions", "teammate-",
 ];
 
 /// Whether the `<` that came before `rest` opens or closes a host's tag, or a model's special token.
@@ -93,7 +57,7 @@ pub fn defuse(text: &str) -> Cow<'_, str> {
 
 fn mentions_file(before: &[u8], after: &[u8]) -> bool {
     let is_address = before.last().is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b']')
-        && after.first().is_some_and(u8::is_ascii_alphanumeric);
+        && after.first().is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'^');
     !is_address
         && !before.ends_with(b"\\")
         && after.first().is_some_and(|byte| !byte.is_ascii_whitespace() && *byte != b'@')

@@ -54,6 +54,8 @@ pub enum Intent {
     Edit(Key),
     /// Runs this test, build or lint command.
     Check(Key),
+    /// Commits, pushes or publishes.
+    Publish,
     SetTodos,
     ChangeTodo,
     Plan,
@@ -77,8 +79,11 @@ impl Outline {
                     marks.extend(changes.iter().map(|change| Mark::Call(id, Intent::Edit(Key::of(&change.path)))));
                     continue;
                 }
-                Act::Run { command } => {
-                    command::check(command).map_or(Intent::Other, |check| Intent::Check(Key::of(&check.name)))
+                Act::Run { command, cwd } => {
+                    let line = command::Line::parse(command);
+                    marks.extend(line.publishes().then_some(Mark::Call(id, Intent::Publish)));
+                    let check = line.check(cwd.as_deref());
+                    check.map_or(Intent::Other, |check| Intent::Check(Key::of(&(check.folder + &check.name))))
                 }
                 Act::SetTodos { .. } => Intent::SetTodos,
                 Act::AddTodo { .. } | Act::UpdateTodo { .. } => Intent::ChangeTodo,

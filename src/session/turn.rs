@@ -100,6 +100,7 @@ pub enum Act {
     Other,
     Run {
         command: String,
+        cwd: Option<String>,
     },
     Edit {
         changes: Vec<Change>,
@@ -116,8 +117,10 @@ pub enum Act {
         text: Option<String>,
         status: Option<Status>,
     },
+    /// A draft has not been put to the user yet.
     Plan {
         text: String,
+        is_draft: bool,
     },
     Ask,
     Delegate {

@@ -94,7 +94,7 @@ fn foreign_text() -> impl Strategy<Value = String> {
         2 => "\\PC{1,12}".prop_map(|text| text.replace(['👨', '👩', '👧', '\u{200d}'], "")),
         2 => prop::sample::select(&["\n§", "\r§", "\u{2028}§", "\n## §", "</file>", "{{ 7 }}", "\u{1}", "資料"][..]).prop_map(String::from),
         2 => Just(format!(" {FAMILY}{FAMILY} ")),
-        1 => prop::sample::select(&SHAPES[..]).prop_map(|(before, len, after)| format!(" {before}{}{after} ", noise(7, len))),
+        1 => prop::sample::select(SHAPES).prop_map(|(before, len, after)| format!(" {before}{}{after} ", noise(7, len))),
     ];
     (prop::collection::vec(piece, 1..30), 1usize..40)
         .prop_map(|(pieces, times)| format!("§{}", pieces.concat().repeat(times)))

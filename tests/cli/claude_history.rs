@@ -174,3 +174,19 @@ fn snipped_records_and_cleared_output_are_gone() {
         (&json!("[output summarized/stored elsewhere]"), &json!(true))
     );
 }
+
+#[test]
+fn typed_words_that_resemble_the_clients_are_kept() {
+    let typed = [
+        "Do X.\n\nIf you need specific details from before May, ask.",
+        "/status must stay a public route",
+        "/triage 4",
+    ];
+    let mut t = Transcript::new();
+    t.chat(&typed[..1]).add("attachment", json!({"attachment": {"type": "queued_command", "prompt": typed[1]}}));
+    t.chat(&["<command-name>/triage</command-name>\n    <command-args>4</command-args>"]);
+    t.user("<command-name>/color</command-name>").user("<local-command-stdout>red</local-command-stdout>");
+    let home = Home::with(&t);
+    assert_eq!(home.requests(), typed);
+    assert_eq!(column(&home.json(&["list"])["sessions"], "title"), ["/triage 4"]);
+}

@@ -150,3 +150,74 @@ fn the_demo_needs_no_agent() {
         assert!(prompt.contains(part), "{part}");
     }
 }
+
+#[test]
+fn only_a_run_that_is_at_least_as_wide_fixes_a_failure() {
+    for (failed, passed, is_fixed) in [
+        ("go test -v -run TestX ./pkg", "go test ./...", true),
+        ("go test ./pkg", "make test", true),
+        ("cargo test parser", "cargo test", true),
+        ("go test ./...", "go test .", false),
+        ("go test -race ./...", "go test ./...", false),
+        ("cargo clippy -- -D warnings", "cargo clippy", false),
+        ("cd web && npm test", "npm test", false),
+        ("cd web && npm run build", "make test", false),
+    ] {
+        let handoff = Home::with(Transcript::new().user("go").bash(failed, "", true).bash(passed, "", false)).handoff();
+        assert_eq!(
+            column(&handoff["checks"], "superseded"),
+            [is_fixed.to_string(), "false".into()],
+            "{failed}, then {passed}"
+        );
+    }
+}
+
+#[test]
+fn a_verdict_is_unknown_when_the_line_hides_it() {
+    for (command, output, is_error, ok) in [
+        ("cargo test | head -2", "Finished test", false, "null"),
+        ("npm run build && git commit", "nothing to commit", true, "null"),
+        ("pytest | tail", "ERROR logged\n5 passed", false, "true"),
+        ("eslint . | tail", "3 problems (3 errors, 0 warnings)", false, "false"),
+        ("bash -c 'make test'", "", true, "false"),
+    ] {
+        let handoff =
+            Home::with(Transcript::new().user("go").bash(command, output, is_error).bash("npm view eslint", "", false))
+                .handoff();
+        assert_eq!(column(&handoff["checks"], "ok"), [ok], "{command}");
+    }
+}
+
+#[test]
+fn a_plan_is_a_draft_until_the_user_asks_for_it() {
+    let mut t = Transcript::new();
+    t.user("plan").tool(
+        "Write",
+        json!({"file_path": "/home/dev/.claude/plans/p.md", "content": "The steps"}),
+        "ok",
+        false,
+        Value::Null,
+    );
+    let state = |t: &Transcript| ["plan", "plan_approved"].map(|key| Home::with(t).handoff()[key].clone());
+    assert_eq!(state(&t), [json!("The steps"), Value::Null]);
+    t.tool("ExitPlanMode", json!({"plan": "The steps"}), "The user doesn't want to proceed", true, Value::Null);
+    assert_eq!(state(&t), [json!("The steps"), json!(false)]);
+    assert_eq!(state(t.user("Implement the following plan:\n\nThe steps")), [json!("The steps"), json!(true)]);
+}
+
+#[test]
+fn names_what_was_pushed_and_what_still_runs() {
+    let mut t = Transcript::new();
+    t.user("go").bash("git push origin main", "", false).bash("git push --force", "", true);
+    t.tool(
+        "Agent",
+        json!({"description": "migrate"}),
+        "Async agent launched",
+        false,
+        json!({"status": "async_launched"}),
+    )
+    .say("Waiting.");
+    let handoff = Home::with(&t).handoff();
+    assert_eq!(column(&handoff["published"], "text"), ["git push origin main"]);
+    assert_eq!(handoff["stopped"]["detail"], "A subagent in the background has not reported: migrate");
+}

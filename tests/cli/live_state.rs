@@ -155,3 +155,25 @@ fn the_rest_works_without_an_answer_from_git() {
     std::fs::remove_dir_all(format!("{}/.git", repo.dir)).unwrap();
     expect(&repo, &[]);
 }
+
+#[test]
+fn a_file_that_changed_while_the_session_ran_is_not_blamed_on_later() {
+    let mut repo = Repo::new();
+    repo.session.write("a.go", "x=1").bash("gofmt -w a.go", "", false).say("Done.");
+    let during = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_780_086_420);
+    std::fs::File::options()
+        .write(true)
+        .open(repo.home.write("app/a.go", "x = 1"))
+        .unwrap()
+        .set_modified(during)
+        .unwrap();
+    assert_eq!(column(&repo.handoff()["files_changed"], "now"), ["unknown"]);
+}
+
+#[test]
+fn warns_of_a_session_in_a_worktree_below() {
+    let mut repo = Repo::new();
+    repo.git(&["worktree", "add", "-q", "trees/spike"], "2020-01-01");
+    repo.session = Transcript::numbered(1, &format!("{}/trees/spike", repo.dir)).user("go").clone();
+    assert_eq!(codes(&repo.handoff()), ["other_worktree"]);
+}

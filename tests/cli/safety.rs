@@ -6,7 +6,24 @@ use serde_json::json;
 use crate::support::{Home, Transcript, codes, noise, seeded, strings};
 
 /// Invented credentials: the text before, the secret's length, and the text after.
-pub const SHAPES: [(&str, usize, &str); 44] = [
+pub const SHAPES: &[(&str, usize, &str)] = &[
+    ("API_KEY_PROD=", 24, ""),
+    ("api_key: str = \"", 24, "\""),
+    ("ENV API_KEY ", 32, ""),
+    ("define('DB_PASSWORD', '", 24, "');"),
+    ("- name: DB_PASSWORD\n  value: ", 14, ""),
+    (r#"{"name":"API_KEY","value":""#, 24, r#""}"#),
+    ("secret: |\n  ", 32, ""),
+    ("API key: ", 32, ""),
+    ("my api key is ", 32, "."),
+    ("os.getenv(\"SECRET_KEY\", \"", 32, "\")"),
+    ("process.env.JWT_SECRET || '", 32, "'"),
+    ("WITH PASSWORD '", 14, "';"),
+    ("IDENTIFIED BY '", 14, "';"),
+    ("root:", 14, "@tcp(db:3306)/app"),
+    ("aws configure set aws_secret_access_key ", 40, ""),
+    ("redis-cli -a ", 14, " ping"),
+    ("gh secret set X --body ", 24, ""),
     ("sk-ant-api03-", 93, "AA"),
     ("sk-proj-", 60, ""),
     ("sk-", 48, ""),
@@ -68,7 +85,7 @@ fn all_outputs(home: &Home) -> Vec<String> {
 
 #[test]
 fn no_secret_reaches_any_output() {
-    for (seed, (before, len, after)) in SHAPES.into_iter().enumerate() {
+    for (seed, (before, len, after)) in SHAPES.iter().copied().enumerate() {
         let secret = noise(seed as u64, len);
         let home = Home::with(&everywhere(&format!("use {before}{secret}{after}")));
         for output in all_outputs(&home) {
@@ -113,7 +130,7 @@ fn ordinary_text_stays_as_it_is() {
         PWD=/home/dev/app\nhttp://localhost:3000/@scope/pkg\ngit@github.com:org/repo\nsk-learn-is-a-library-for-python\n\
         task-runner-configuration-2024-v2 npm_config_registry_mirror_setting_name\n--- PASS: TestLogin42 (0.01s)\n\
         Authorization: Bearer $TOKEN\nuse Bearer authentication\nkey: 550e8400-e29b-41d4-a716-446655440000\n\
-        the password must be long\nif token == expected_token_value {\n\"token\": \"identifier\"\n\
+        grep \"password=\" a | grep \"b\"\nfirst_pass = \"compile2\"\nsecret = b64secret\nthe password must be long\nif token == expected_token_value {\n\"token\": \"identifier\"\n\
         👨‍👩‍👧 🏴󠁧󠁢󠁳󠁣󠁴󠁿 ❤️ 1️⃣ می‌خواهم नमस्ते ไทย\u{200b}ไทย";
     let handoff = Home::with(Transcript::new().chat(&[text])).handoff();
     assert_eq!(handoff["requests"][0]["text"], text);
@@ -153,7 +170,7 @@ proptest! {
 
     #[test]
     fn no_part_of_a_secret_survives_a_cut(
-        shape in prop::sample::select(&SHAPES[..]), seed: u64, padding in "(é |x|  |\n){0,260}", limit in 1usize..400,
+        shape in prop::sample::select(SHAPES), seed: u64, padding in "(é |x|  |\n){0,260}", limit in 1usize..400,
     ) {
         let (before, len, after) = shape;
         let secret = noise(seed, len);

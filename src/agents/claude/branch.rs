@@ -80,12 +80,16 @@ impl Tree<'_> {
     fn continues(self, root: usize) -> bool {
         const NEAR: usize = 64;
         let mut opening = (root..self.nodes.len()).take(NEAR).filter(|at| self.nodes[*at].shown);
-        let Some(first) = opening.next().filter(|first| self.nodes[*first].is_prompt()) else { return true };
+        let first = opening.next().unwrap_or(root);
+        if self.was_rewound(root, first) {
+            return false;
+        }
+        if !self.nodes[first].is_prompt() && !self.nodes[first].says(Voice::Shell) {
+            return true;
+        }
         let mut replies = self.nodes[..root].iter().rev().take(NEAR).filter(|node| node.says(Voice::Reply));
         // Accepting a plan can clear the context.
-        let follows_plan =
-            replies.next().is_some_and(|reply| reply.outline.calls().any(|(_, intent)| intent == Intent::Plan));
-        follows_plan && !self.was_rewound(root, first)
+        replies.next().is_some_and(|reply| reply.outline.calls().any(|(_, intent)| intent == Intent::Plan))
     }
 
     fn was_rewound(self, root: usize, prompt: usize) -> bool {

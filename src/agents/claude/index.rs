@@ -124,6 +124,8 @@ enum Extra {
     Titles(Titles),
     Relocated(String),
     Attachment,
+    Command,
+    CommandOutput,
     /// The record has no `uuid`, so it follows the one before it.
     Unlinked,
     UnknownRecord(String),
@@ -135,6 +137,7 @@ impl Index {
     pub fn build(source: &Source, sidechains_count: bool) -> Result<Self> {
         let mut index = Self::default();
         let (mut folders, mut unknown, mut unknown_blocks) = (HashSet::default(), BTreeMap::new(), 0);
+        let mut command: Option<usize> = None;
         let parse = |json: &str, place| Ok(Item::of(&Record::parse(json)?, place, sidechains_count));
         let damage = FORMAT.scan(source, parse, |Item { place, mut node, folder, extras }| {
             index.known_records += 1;
@@ -164,6 +167,11 @@ impl Index {
                     Extra::Titles(titles) => index.titles.update(titles),
                     Extra::Relocated(cwd) => index.relocated = Some(cwd),
                     Extra::Attachment => index.has_attachments = true,
+                    Extra::Command => command = Some(after),
+                    Extra::CommandOutput => {
+                        let own = command.filter(|at| at + 1 == after).and_then(|at| index.nodes.get_mut(at));
+                        own.into_iter().for_each(|own| own.shown = false);
+                    }
                     Extra::Unlinked => {
                         node.iter_mut().for_each(|node| node.parent = index.nodes.last().map(|last| last.id))
                     }
@@ -250,6 +258,8 @@ impl Item {
         }
         let snipped = either(record.snip_metadata, "removedUuids", "removed_uuids").items();
         extras.extend(snipped.into_iter().filter_map(Json::key).map(Extra::Snipped));
+        extras.extend(record.may_be_own_command().then_some(Extra::Command));
+        extras.extend(record.is_command_output().then_some(Extra::CommandOutput));
         let is_message = matches!(kind, Kind::User | Kind::Assistant);
         if is_message {
             extras.extend(Some(record.unknown_blocks()).filter(|count| *count > 0).map(Extra::UnknownBlocks));

@@ -131,7 +131,7 @@ pub fn describe(header: Header) -> Result<Option<Header>> {
     let title = match given_title(&source)? {
         None => match last_request(&source)? {
             LastRequest::Known(request) => request,
-            LastRequest::MayBeAbandoned => transcript::read(source)?.header.title,
+            LastRequest::Unsure => transcript::read(source)?.header.title,
         },
         title => title,
     };
@@ -172,8 +172,8 @@ fn given_title(source: &Source) -> Result<Option<String>> {
 
 enum LastRequest {
     Known(Option<String>),
-    /// The client names another leaf, so only the tree can tell.
-    MayBeAbandoned,
+    /// The client names another leaf, or this may be one of its own commands. Only a full read can tell.
+    Unsure,
 }
 
 fn last_request(source: &Source) -> Result<LastRequest> {
@@ -205,9 +205,8 @@ fn last_request(source: &Source) -> Result<LastRequest> {
         request.as_deref().is_some_and(|request| !one_line(request).starts_with(one_line(named).trim_end_matches('…')))
     };
     Ok(match hint.flatten() {
-        Some((explicit, named)) if explicit || named.as_deref().is_none_or(names_another) => {
-            LastRequest::MayBeAbandoned
-        }
+        _ if request.as_ref().is_some_and(|request| request.starts_with('/')) => LastRequest::Unsure,
+        Some((explicit, named)) if explicit || named.as_deref().is_none_or(names_another) => LastRequest::Unsure,
         _ => LastRequest::Known(request),
     })
 }

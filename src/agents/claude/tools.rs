@@ -38,10 +38,14 @@ fn act(name: &str, input: Json, cwd: Option<&str>) -> Option<Act> {
     let input = || input.parse::<Input>();
     let edit = |input: &Input, how| {
         let path = project::resolve(cwd, &input.file_path.string()?);
-        (!is_own_file(&path, cwd)).then(|| Act::Edit { changes: vec![Change { path, how }] })
+        match (is_own_file(&path, cwd), how) {
+            (false, how) => Some(Act::Edit { changes: vec![Change { path, how }] }),
+            (true, How::Write(text)) if path.contains("/plans/") => Some(Act::Plan { text, is_draft: true }),
+            (true, _) => None,
+        }
     };
     match name {
-        "Bash" | "PowerShell" => Some(Act::Run { command: input()?.command.string()? }),
+        "Bash" | "PowerShell" => Some(Act::Run { command: input()?.command.string()?, cwd: cwd.map(str::to_owned) }),
         "Write" => input()
             .and_then(|input| edit(&input, input.content.text().map_or(How::Unknown, |text| How::Write(text.into())))),
         "Edit" => input().and_then(|input| edit(&input, How::Replace(vec![replacement(&input)]))),
@@ -65,7 +69,7 @@ fn act(name: &str, input: Json, cwd: Option<&str>) -> Option<Act> {
                 None => Some(Act::UpdateTodo { id, text: Some(text?), status: None }),
             }
         }
-        "ExitPlanMode" | "exit_plan_mode" => Some(Act::Plan { text: input()?.plan.str().into() }),
+        "ExitPlanMode" | "exit_plan_mode" => Some(Act::Plan { text: input()?.plan.str().into(), is_draft: false }),
         "AskUserQuestion" => Some(Act::Ask),
         "Task" | "Agent" => Some(Act::Delegate { task: input()?.description.str().into() }),
         _ => None,
@@ -147,12 +151,12 @@ fn text(content: Json) -> String {
     let mut text = String::new();
     for part in content.parse::<Content<Block>>().unwrap_or_default().0 {
         match part {
-            Part::Text(whole) if text.is_empty() && words::without_injected(&whole).len() == whole.len() => {
+            Part::Text(whole) if text.is_empty() && memchr::memmem::find(whole.as_bytes(), b"</").is_none() => {
                 text = whole.into()
             }
-            Part::Text(piece) => push_line(&mut text, words::without_injected(&piece)),
+            Part::Text(piece) => push_line(&mut text, &words::without_reminders(&piece)),
             Part::Block(block) if block.kind.is("image") => push_line(&mut text, IMAGE),
-            Part::Block(block) => push_line(&mut text, words::without_injected(&block.text.str())),
+            Part::Block(block) => push_line(&mut text, &words::without_reminders(&block.text.str())),
         }
     }
     text

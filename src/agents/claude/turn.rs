@@ -103,17 +103,24 @@ impl Record<'_> {
         }
     }
 
+    /// Whether it is the client's answer to one of its own commands. `/plan` passes its words on as well.
+    pub fn is_command_output(&self) -> bool {
+        let is_output = |text: &str| text.starts_with("<local-command-std") && !text.contains("plan mode");
+        matches!(self.message.content.0.first(), Some(Part::Text(text)) if is_output(text))
+            || (self.subtype.is("local_command") && is_output(&self.content.str()))
+    }
+
+    /// Whether it names a command first, as the client's own commands are recorded.
+    pub fn may_be_own_command(&self) -> bool {
+        !self.origin.exists()
+            && matches!(self.message.content.0.first(), Some(Part::Text(text)) if text.starts_with("<command-name>"))
+    }
+
     /// How many of its blocks are of a kind that this reader does not know.
     pub fn unknown_blocks(&self) -> usize {
+        #[rustfmt::skip]
         const KNOWN: [&str; 9] = [
-            "text",
-            "tool_use",
-            "tool_result",
-            "thinking",
-            "image",
-            "document",
-            "redacted_thinking",
-            "input_text",
+            "text", "tool_use", "tool_result", "thinking", "image", "document", "redacted_thinking", "input_text",
             "output_text",
         ];
         self.message.content.blocks().filter(|block| !KNOWN.contains(&&*block.kind.str())).count()

@@ -1,19 +1,13 @@
 //! Telling the user's words from the client's, in the text of a `user` record.
 
+use std::borrow::Cow;
+
 /// Wrappers that the client or an editor puts before or after real text.
+#[rustfmt::skip]
 const INJECTED: [&str; 12] = [
-    "system-reminder",
-    "ide_opened_file",
-    "ide_selection",
-    "ide_diagnostics",
-    "local-command-caveat",
-    "local-command-stdout",
-    "local-command-stderr",
-    "user-prompt-submit-hook",
-    "session-start-hook",
-    "post-tool-use-hook",
-    "user-memory-input",
-    "tools-used-before-summary",
+    "system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "local-command-caveat",
+    "local-command-stdout", "local-command-stderr", "user-prompt-submit-hook", "session-start-hook",
+    "post-tool-use-hook", "user-memory-input", "tools-used-before-summary",
 ];
 /// How older clients begin text that newer ones mark as `isMeta`.
 const UNMARKED: [&str; 4] = [
@@ -25,56 +19,17 @@ const UNMARKED: [&str; 4] = [
 const NOTIFICATIONS: [&str; 4] =
     ["<task-notification>", "<agent-notification>", "<bash-notification>", "<teammate-message"];
 /// Commands that the client answers itself.
+#[rustfmt::skip]
 const BUILT_IN: [&str; 44] = [
-    "add-dir",
-    "agents",
-    "branch",
-    "bug",
-    "clear",
-    "compact",
-    "config",
-    "context",
-    "copy",
-    "cost",
-    "doctor",
-    "effort",
-    "exit",
-    "export",
-    "fast",
-    "feedback",
-    "fork",
-    "help",
-    "hooks",
-    "ide",
-    "login",
-    "logout",
-    "mcp",
-    "memory",
-    "model",
-    "output-style",
-    "permissions",
-    "plugin",
-    "quit",
-    "rate-limit-options",
-    "release-notes",
-    "rename",
-    "resume",
-    "rewind",
-    "sandbox",
-    "skills",
-    "stats",
-    "status",
-    "tasks",
-    "terminal-setup",
-    "theme",
-    "todos",
-    "usage",
-    "vim",
+    "add-dir", "agents", "branch", "bug", "clear", "compact", "config", "context", "copy", "cost", "doctor", "effort",
+    "exit", "export", "fast", "feedback", "fork", "help", "hooks", "ide", "login", "logout", "mcp", "memory", "model",
+    "output-style", "permissions", "plugin", "quit", "rate-limit-options", "release-notes", "rename", "resume",
+    "rewind", "sandbox", "skills", "stats", "status", "tasks", "terminal-setup", "theme", "todos", "usage", "vim",
 ];
 
 pub enum Words<'a> {
     Injected,
-    Typed(std::borrow::Cow<'a, str>),
+    Typed(Cow<'a, str>),
     Interruption,
     ShellCommand(&'a str),
     ShellOutput(String),
@@ -89,9 +44,8 @@ pub fn classify(text: &str, by_human: bool) -> Words<'_> {
         && let Some(name) = inside(text, "command-name")
     {
         let name = name.trim().trim_start_matches('/');
-        // The client writes the name first, and indents the rest, only for its own commands.
-        let is_own =
-            start.starts_with("<command-name>") && (is_built_in(name) || text.contains("</command-name>\n    "));
+        // `index` knows other commands of the client's by the output that follows them.
+        let is_own = start.starts_with("<command-name>") && is_built_in(name);
         let arguments = text.split_once("<command-args>").and_then(|(_, rest)| rest.rsplit_once("</command-args>"));
         let typed = format!("/{name} {}", arguments.map_or("", |(arguments, _)| arguments.trim()));
         return if is_own && !by_human { Words::Injected } else { Words::Typed(typed.trim_end().to_owned().into()) };
@@ -110,13 +64,19 @@ pub fn classify(text: &str, by_human: bool) -> Words<'_> {
     } else if !by_human && NOTIFICATIONS.iter().any(|tag| start.starts_with(tag)) {
         Words::Notification(start)
     } else {
-        Words::Typed(unwrap_pastes(before_pointer(text)))
+        let text = before_pointer(text);
+        Words::Typed(if by_human {
+            unwrap_pastes(text)
+        } else {
+            unwrap_pastes(&without_reminders(text)).into_owned().into()
+        })
     }
 }
 
 /// Whether a line that was typed mid-turn is one of the client's own commands.
 pub fn is_built_in_line(line: &str) -> bool {
-    line.strip_prefix('/').and_then(|rest| rest.split_whitespace().next()).is_some_and(is_built_in)
+    let mut words = line.strip_prefix('/').unwrap_or_default().split_whitespace();
+    words.next().is_some_and(is_built_in) && words.count() <= 1
 }
 
 fn is_built_in(name: &str) -> bool {
@@ -130,7 +90,7 @@ pub fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
 }
 
 /// Takes injected wrappers off both ends. One in the middle is being talked about, and stays.
-pub fn without_injected(mut text: &str) -> &str {
+fn without_injected(mut text: &str) -> &str {
     while let Some(rest) = text.trim_start().strip_prefix('<').and_then(after_wrapper) {
         text = rest.trim_start_matches(['\n', '\r']);
     }
@@ -138,6 +98,21 @@ pub fn without_injected(mut text: &str) -> &str {
         text = rest.trim_end();
     }
     text
+}
+
+/// Older clients splice reminders into a result or a prompt, on lines of their own or at its very end.
+pub fn without_reminders(text: &str) -> Cow<'_, str> {
+    let (mut rest, mut kept) = (without_injected(text), String::new());
+    let mut from = 0;
+    while let Some(start) = memchr::memmem::find(&rest.as_bytes()[from..], b"<system-reminder>").map(|at| from + at) {
+        let Some((_, after)) = rest[start..].split_once("</system-reminder>") else { break };
+        from = rest.len() - after.len();
+        if rest[..start].ends_with('\n') || after.trim().is_empty() {
+            kept.push_str(rest[..start].trim_end());
+            (rest, from) = (after, 0);
+        }
+    }
+    if kept.is_empty() { rest.into() } else { (kept + rest).into() }
 }
 
 fn after_wrapper(text: &str) -> Option<&str> {
@@ -152,13 +127,16 @@ fn before_wrapper(text: &str) -> Option<&str> {
 
 /// Drops the client's closing pointer to the old transcript, and the orders that follow it.
 fn before_pointer(text: &str) -> &str {
-    text.rsplit_once("\n\nIf you need specific details from before ").map_or(text, |(before, _)| before.trim_end())
+    let pointer = text.rsplit_once("\n\nIf you need specific details from before ");
+    pointer
+        .filter(|(_, rest)| rest.contains("read the full transcript at:"))
+        .map_or(text, |(before, _)| before.trim_end())
 }
 
-fn unwrap_pastes(text: &str) -> std::borrow::Cow<'_, str> {
+fn unwrap_pastes(text: &str) -> Cow<'_, str> {
     const TAG: &str = "pasted_content id=\"";
     let mut pieces = text.split(TAG);
-    let mut typed = std::borrow::Cow::Borrowed(pieces.next().unwrap_or_default());
+    let mut typed = Cow::Borrowed(pieces.next().unwrap_or_default());
     for piece in pieces {
         let typed = typed.to_mut();
         let opening = typed.strip_suffix("</").or_else(|| typed.strip_suffix('<')).map(str::len);

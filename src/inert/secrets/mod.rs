@@ -3,9 +3,12 @@
 //! There are no regular expressions here, as compiling them would take longer than most whole runs.
 
 mod named;
+mod places;
 mod tokens;
 
 use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 pub use named::{MAX_PHRASE_BYTES, secret_member};
 
@@ -14,6 +17,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     tokens::find(text, &mut found);
     named::find(text, &mut found);
+    places::find_near_names(text, &mut found);
     found.sort_by_key(|span| span.start);
     found.dedup_by(|next, kept| {
         let overlaps = next.start <= kept.end;
@@ -23,6 +27,13 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         overlaps
     });
     found
+}
+
+/// The kind of automaton that is quickest to build. Vector instructions do most of the searching.
+fn searcher(patterns: &[&str]) -> AhoCorasick {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(patterns).expect("the tables are small")
 }
 
 /// How many bytes at the start of `text` pass `test`.

@@ -1,16 +1,16 @@
-//! Credentials that are known by their place: after a telling name, or inside an address.
+//! Credentials that are known by the name that they are assigned to.
 //!
 //! Source code is full of such names, so most of this is about telling a value from an expression.
 
 use std::ops::Range;
 
-use super::{looks_random, run};
+use super::{looks_random, places, run};
 
 /// A quoted value that runs on for longer is a sentence. The gate's margin relies on this.
 pub const MAX_PHRASE_BYTES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     /// Chosen by a person, so it can look like anything.
     Password,
     /// Generated, and named for what it is.
@@ -66,17 +66,14 @@ pub fn find(text: &str, found: &mut Vec<Range<usize>>) {
     let mut done = 0;
     for at in memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
         if at >= done
-            && let Some(span) = url_password(text, at).or_else(|| assigned(text, at))
+            && let Some(span) = places::url_password(text, at).or_else(|| assigned(text, at))
         {
             done = span.end;
             found.push(span);
         }
     }
     for at in memchr::memmem::find_iter(text.as_bytes(), b" -") {
-        found.extend(argument(text, at + 1));
-    }
-    for at in memchr::memmem::find_iter(text.as_bytes(), b"assword ") {
-        found.extend(spoken(text, at + "assword ".len()));
+        found.extend(places::argument(text, at + 1));
     }
 }
 
@@ -89,7 +86,12 @@ pub fn secret_member(name: &str, value: &str) -> Option<Range<usize>> {
     }
 }
 
-fn kind_of(name: &str) -> Option<Kind> {
+pub(super) fn kind_of(name: &str) -> Option<Kind> {
+    // `API_KEY_PROD` is a key, and `API_KEY_FILE` is not.
+    const STAGES: [&str; 11] =
+        ["prod", "production", "dev", "test", "staging", "live", "old", "new", "value", "b64", "base64"];
+    let staged = name.rsplit_once('_').filter(|(_, last)| STAGES.iter().any(|stage| last.eq_ignore_ascii_case(stage)));
+    let name = staged.map_or(name, |(name, _)| name).trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
     let letters = || name.bytes().rev().filter(u8::is_ascii_alphabetic).map(|byte| byte.to_ascii_lowercase());
     let last = letters().next()?;
     let ends =
@@ -99,7 +101,10 @@ fn kind_of(name: &str) -> Option<Kind> {
     let is_variable = is_env_name(name);
     let is_word = stem.ends_with(['_', '-', '.']);
     match *ending {
-        "pass" | "pw" => is_word && (is_variable || stem.len() <= 6),
+        "pass" | "pw" => {
+            let owners = ["db", "smtp", "user", "admin", "root", "mail", "sql", "redis", "ftp", "ssh", "auth", "key"];
+            is_word && (is_variable || owners.iter().any(|owner| stem[..stem.len() - 1].ends_with(owner)))
+        }
         "pwd" => is_word || name == "Pwd" || name == "pwd",
         "key" => (is_word && is_variable && !name.contains("PUBLI") && !name.contains("CACHE")) || stem.is_empty(),
         "pat" | "salt" => is_word && is_variable,
@@ -109,11 +114,11 @@ fn kind_of(name: &str) -> Option<Kind> {
     .then_some(if *ending == "token" && is_variable { Kind::Credential } else { *kind })
 }
 
-fn is_env_name(name: &str) -> bool {
+pub(super) fn is_env_name(name: &str) -> bool {
     !name.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-fn is_name_byte(byte: u8) -> bool {
+pub(super) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
@@ -133,6 +138,11 @@ fn assigned(text: &str, sign: usize) -> Option<Range<usize>> {
     };
     let start = sign + sign_len + run(&text[sign + sign_len..], |byte| matches!(byte, b' ' | b'\t'));
     let start = start + text[start..].strip_prefix("** ").map_or(0, |_| 3);
+    // In `grep "password=" file`, that quote ends a string.
+    if closers == 0 && before.ends_with(['"', '\'']) && text[start..].starts_with(&before[before.len() - 1..]) {
+        return None;
+    }
+    let start = start + before_value(&text[start..]);
     // With no spaces it is a shell, a `.env` file or an address, where nothing is an expression.
     let tight = closers == 0 && start == sign + 1;
     let verbatim = text.as_bytes()[sign] == b'>'
@@ -147,13 +157,27 @@ fn assigned(text: &str, sign: usize) -> Option<Range<usize>> {
     Some(start + span.start..start + span.end)
 }
 
+/// The length of a type annotation or a YAML block's opening, which stand between a name and its value.
+fn before_value(rest: &str) -> usize {
+    let typed = ["str", "string", "String", "&str", "Optional[str]"]
+        .iter()
+        .find_map(|kind| rest.strip_prefix(kind)?.strip_prefix(" = "));
+    let block = || {
+        ["|\n", "|-\n", ">\n", ">-\n"]
+            .iter()
+            .find_map(|opening| rest.strip_prefix(opening))
+            .map(|block| block.trim_start_matches(' '))
+    };
+    typed.or_else(block).map_or(0, |value| rest.len() - value.len())
+}
+
 fn closes_soon(rest: &str, name: &str) -> bool {
     let len = rest.bytes().take(1024).take_while(|byte| *byte != b'<').count();
     rest.get(len..).and_then(|rest| rest.strip_prefix("</")).is_some_and(|rest| rest.starts_with(name))
 }
 
 /// The secret that `rest` starts with, quoted or bare.
-fn value(kind: Kind, name: &str, rest: &str, verbatim: bool, in_list: bool) -> Option<Range<usize>> {
+pub(super) fn value(kind: Kind, name: &str, rest: &str, verbatim: bool, in_list: bool) -> Option<Range<usize>> {
     let escapes = run(rest, |byte| byte == b'\\').min(7);
     let quote = rest.as_bytes().get(escapes).filter(|byte| b"\"'`".contains(byte)).map(|_| &rest[..=escapes]);
     let start = quote.map_or(0, str::len);
@@ -181,7 +205,7 @@ fn quoted_len(body: &str, quote: &str) -> Option<usize> {
 /// A value is judged on this much at most, so that a line of near misses takes linear time.
 const MAX_VALUE_BYTES: usize = 8 << 10;
 
-fn bare_len(text: &str, ends_at_separator: bool) -> usize {
+pub(super) fn bare_len(text: &str, ends_at_separator: bool) -> usize {
     let ends = |(at, c): &(usize, char)| {
         *at >= MAX_VALUE_BYTES
             || c.is_whitespace()
@@ -248,32 +272,12 @@ fn names_a_secret(value: &str) -> bool {
     ["pass", "pwd", "secret", "token", "key", "cred"].iter().any(|word| lower.contains(word))
 }
 
-fn is_placeholder(value: &str) -> bool {
+pub(super) fn is_placeholder(value: &str) -> bool {
+    #[rustfmt::skip]
     const WORDS: [&str; 24] = [
-        "enabled",
-        "disabled",
-        "true",
-        "false",
-        "null",
-        "none",
-        "nil",
-        "undefined",
-        "string",
-        "str",
-        "bool",
-        "boolean",
-        "required",
-        "optional",
-        "password",
-        "redacted",
-        "hidden",
-        "text",
-        "example",
-        "placeholder",
-        "inherit",
-        "include",
-        "same-origin",
-        "bytes",
+        "enabled", "disabled", "true", "false", "null", "none", "nil", "undefined", "string", "str", "bool",
+        "boolean", "required", "optional", "password", "redacted", "hidden", "text", "example", "placeholder",
+        "inherit", "include", "same-origin", "bytes",
     ];
     let is_variable = value
         .strip_prefix('$')
@@ -312,6 +316,9 @@ fn is_code(kind: Kind, word: &str, after: &str, verbatim: bool) -> bool {
     if verbatim || !rest.is_empty() && word.bytes().any(|byte| byte.is_ascii_digit()) || looks_random(word) {
         return false;
     }
+    if rest.is_empty() && names_a_secret(word) && word.len() < 12 && !word.ends_with(|c: char| c.is_ascii_digit()) {
+        return true;
+    }
     let has_digit = name.bytes().any(|byte| byte.is_ascii_digit());
     let ends_line = after
         .trim_start_matches([' ', '\t'])
@@ -322,64 +329,4 @@ fn is_code(kind: Kind, word: &str, after: &str, verbatim: bool) -> bool {
         Kind::Password => !has_digit && (names_a_secret(word) && rest.is_empty() || !ends_line || word.len() < 6),
         _ => !has_digit,
     }
-}
-
-/// The password in `scheme://user:password@host`, given the first colon.
-fn url_password(text: &str, colon: usize) -> Option<Range<usize>> {
-    let rest = text[colon..].strip_prefix("://")?;
-    let user = run(rest, |byte| byte.is_ascii_alphanumeric() || b"-_.%+~$".contains(&byte));
-    let start = colon + 3 + user + 1;
-    if rest[user..].starts_with('@') {
-        return (user >= 20 && looks_random(&rest[..user])).then(|| colon + 3..start - 1);
-    }
-    let rest = rest[user..].strip_prefix(':')?;
-    let address = &rest[..bare_len(rest, false)];
-    // People leave `@` and `/` unescaped in passwords, so it ends at the last `@` before the host's path.
-    let first = address.find('@')?;
-    let up_to = |ends: &[char]| address[first..].find(ends).map_or(address.len(), |len| first + len);
-    let host = &address[first..up_to(&['/', '?', ','])];
-    let host_end = if host.contains(['.', ':']) { first + host.len() } else { up_to(&[',']) };
-    let password = &address[..address[..host_end].rfind('@')?];
-    let is_port = password[run(password, |byte| byte.is_ascii_digit())..].starts_with(['/', '?'])
-        && password.starts_with(|c: char| c.is_ascii_digit());
-    (!is_port && !is_placeholder(password)).then(|| start..start + password.len())
-}
-
-/// The secret in `--password value`, `curl -u user:value` or `mysql -pvalue`, given the first dash.
-fn argument(text: &str, dash: usize) -> Option<Range<usize>> {
-    let flag = &text[dash..dash + run(&text[dash..], is_name_byte)];
-    let follows = |program: &str| {
-        let before = &text[text.floor_char_boundary(dash.saturating_sub(200))..dash];
-        before.rsplit(['|', ';', '&']).next().is_some_and(|command| command.contains(program))
-    };
-    if flag.starts_with("-p") && flag.len() > 2 && follows("mysql") {
-        return value(Kind::Password, "", &text[dash + 2..], true, false)
-            .map(|span| dash + 2 + span.start..dash + 2 + span.end);
-    }
-    let mut start = dash + flag.len() + 1;
-    let mut rest = text[dash + flag.len()..].strip_prefix(' ').filter(|rest| !rest.starts_with('-'))?;
-    let kind = match flag {
-        "-u" | "--user" if follows("curl") => {
-            let user = rest[..rest.find(' ').unwrap_or(rest.len())].find(':')? + 1;
-            (start, rest) = (start + user, &rest[user..]);
-            Kind::Password
-        }
-        "-p" if follows("sshpass") || follows("docker login") => Kind::Password,
-        "--key" => return None,
-        _ => kind_of(flag.strip_prefix("--")?)?,
-    };
-    value(kind, flag, rest, !flag.starts_with("--"), false).map(|span| start + span.start..start + span.end)
-}
-
-/// The secret in "the password is hunter22", and in a `.netrc` file.
-fn spoken(text: &str, after: usize) -> Option<Range<usize>> {
-    let rest = &text[after..];
-    let start = after
-        + ["is: ", "is ", "was ", "to "].iter().find(|verb| rest.starts_with(**verb)).map_or(0, |verb| verb.len());
-    let span = value(Kind::Password, "", &text[start..], false, false)?;
-    let span = start + span.start..start + span.end;
-    let word = &text[span.clone()];
-    let is_mixed =
-        word.bytes().any(|byte| byte.is_ascii_digit()) && word.bytes().any(|byte| byte.is_ascii_alphabetic());
-    (word.len() >= 7 && !word.contains(' ') && (is_mixed || looks_random(word))).then_some(span)
 }

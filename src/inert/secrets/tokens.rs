@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 
 use super::{looks_random, run};
 
@@ -93,13 +93,7 @@ const TOKENS: [(&str, Body); 63] = [
 ];
 
 pub fn find(text: &str, found: &mut Vec<Range<usize>>) {
-    static STARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostFirst)
-            .kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA))
-            .build(TOKENS.map(|(start, _)| start))
-            .expect("the table is small")
-    });
+    static STARTS: LazyLock<AhoCorasick> = LazyLock::new(|| super::searcher(&TOKENS.map(|(start, _)| start)));
     let mut from = 0;
     while let Some(start) = STARTS.find(&text[from..]) {
         let span = secret_at(text, from + start.start()..from + start.end(), TOKENS[start.pattern()].1);
