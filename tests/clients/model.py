@@ -1,0 +1,157 @@
+"""A mock model on loopback that speaks the four wire formats of the clients."""
+
+from __future__ import annotations
+
+import json
+import re
+import threading
+import uuid
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Json = dict[str, Any]
+ANSWER = "MOCK-ANSWER"
+# dsh attaches its whole log to a request under another key, which no model reads.
+CONVERSATION = ("messages", "input", "contents")
+HANDOFF_COMMAND = re.compile(r"^ *(\S*reader(?: \w+)? handoff .*--program=.*)$", re.MULTILINE)
+
+
+def strings(value: object) -> Iterator[str]:
+    """Every string in a request. Some clients wrap a tool's output in JSON, which a model reads through."""
+    if isinstance(value, dict):
+        yield from strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings(item)
+    elif isinstance(value, str):
+        try:
+            yield from strings(json.loads(value) if value.startswith("{") else None)
+        except ValueError:
+            yield value
+        else:
+            if not value.startswith("{"):
+                yield value
+
+
+class Model(ThreadingHTTPServer):
+    """Runs each handoff command that it is given once, and otherwise answers ANSWER."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests: list[Json] = []
+        self.commands: list[str] = []
+        self.ran: set[str] = set()
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def conversations(self) -> list[str]:
+        """What the model was given in each turn of the agent. Side requests, as for a title, have no tools."""
+        return [conversation(request) for request in self.requests if has_tools(request)]
+
+    def next_command(self, request: Json) -> str | None:
+        self.requests.append(request)
+        self.may_answer.wait(60)
+        if not has_tools(request):
+            return None
+        for command in HANDOFF_COMMAND.findall(conversation(request)):
+            if command not in self.ran:
+                self.ran.add(command)
+                return str(command).replace("--note='NOTE' -- 'REF'", "-- 'latest'")
+        return self.commands.pop(0) if self.commands else None
+
+
+def conversation(request: Json) -> str:
+    return "\n".join(strings([request.get(key) for key in CONVERSATION]))
+
+
+def has_tools(request: Json) -> bool:
+    return bool(re.search(r'"name": "(bash|Bash|run_shell_command|exec|exec_command)"', json.dumps(request)))
+
+
+def new_id() -> str:
+    return f"id_{uuid.uuid4().hex[:20]}"
+
+
+def chat_events(command: str | None) -> Iterator[Json]:
+    function = {"name": "bash", "arguments": json.dumps({"command": command, "description": "Run"})}
+    call = {"tool_calls": [{"index": 0, "id": new_id(), "type": "function", "function": function}]}
+    head = {"id": new_id(), "object": "chat.completion.chunk", "model": "mock"}
+    delta = {"role": "assistant", **(call if command else {"content": ANSWER})}
+    yield {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if command else "stop"}
+    yield {**head, "choices": [end], "usage": {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18}}
+
+
+def messages_events(command: str | None, request: Json) -> Iterator[Json]:
+    usage = {"input_tokens": 9, "output_tokens": 9}
+    message = {"id": new_id(), "type": "message", "role": "assistant", "model": request["model"], "usage": usage}
+    yield {"type": "message_start", "message": {**message, "content": []}}
+    block: Json = {"type": "text", "text": ""}
+    delta = {"type": "text_delta", "text": ANSWER}
+    if command:
+        name = next(tool["name"] for tool in request["tools"] if tool["name"].lower() == "bash")
+        block = {"type": "tool_use", "id": new_id(), "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command, "description": "Run"})}
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def responses_events(command: str | None) -> Iterator[Json]:
+    text = {"type": "output_text", "text": ANSWER, "annotations": []}
+    item: Json = {"type": "message", "id": new_id(), "role": "assistant", "phase": "final_answer", "content": [text]}
+    if command:
+        script = f"text(await tools.exec_command({json.dumps({'cmd': command})}));"
+        item = {"type": "custom_tool_call", "id": new_id(), "call_id": new_id(), "name": "exec", "input": script}
+    response = {"id": new_id(), "object": "response"}
+    usage = {"input_tokens": 9, "output_tokens": 9, "total_tokens": 18}
+    yield {"type": "response.created", "response": response}
+    yield {"type": "response.output_item.done", "output_index": 0, "item": item}
+    yield {"type": "response.completed", "response": {**response, "output": [item], "usage": usage}}
+
+
+def gemini_response(command: str | None) -> Json:
+    call = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+    content = {"role": "model", "parts": [call if command else {"text": ANSWER}]}
+    return {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": {"totalTokenCount": 18}}
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Model
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        path = self.path.partition("?")[0]
+        if path.endswith((":countTokens", "/count_tokens")):
+            self.send(json.dumps({"totalTokens": 9, "input_tokens": 9}), "application/json")
+            return
+        command = self.server.next_command(request)
+        if path.endswith(":generateContent"):
+            self.send(json.dumps(gemini_response(command)), "application/json")
+        elif path.endswith(":streamGenerateContent"):
+            self.stream(iter([gemini_response(command)]))
+        elif path.endswith("/messages"):
+            self.stream(messages_events(command, request))
+        elif path.endswith("/responses"):
+            self.stream(responses_events(command))
+        else:
+            self.stream(chat_events(command), "data: [DONE]\n\n")
+
+    def stream(self, events: Iterator[Json], end: str = "") -> None:
+        name = lambda event: f"event: {event['type']}\n" if "type" in event else ""  # noqa: E731
+        self.send("".join(f"{name(event)}data: {json.dumps(event)}\n\n" for event in events) + end, "text/event-stream")
+
+    def send(self, text: str, content_type: str) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        """The recorded requests are the log."""

@@ -1,0 +1,114 @@
+"""`reader resume` into each client, and the terminal picker."""
+
+import unicodedata
+from pathlib import Path
+
+from harness import READER, ClientTest
+from model import ANSWER
+
+
+class Resume(ClientTest):
+    def resume_into(self, host):
+        session = self.add_long_session()
+        note = "Only review; it's frozen"
+        prompt = self.prompt_of(session, "--note", note)
+        self.assertGreater(len(prompt.encode()), 23_000)
+        self.start(f'CLAUDECODE=1 PI_SESSION_ID=old {READER} resume latest --in {host} --note "{note}"')
+        self.assert_model_got(prompt)
+        self.see(ANSWER)
+        for process in Path("/proc").glob("[0-9]*/cmdline"):
+            self.assertNotIn(b"Request 89", process.read_bytes() if process.exists() else b"")
+        leftovers = [path for path in (self.home / "tmp").rglob("*.md") if "Request 89" in path.read_text()]
+        self.assertEqual(leftovers, [])
+
+    def test_pi(self):
+        self.resume_into("pi")
+
+    def test_codex(self):
+        self.resume_into("codex")
+
+    def test_claude(self):
+        self.resume_into("claude")
+
+    def test_gemini(self):
+        self.resume_into("gemini")
+
+    def test_opencode(self):
+        self.resume_into("opencode")
+
+
+class Skill(ClientTest):
+    def call_skill(self, *argv):
+        prompt = self.prompt_of(self.add_long_session())
+        self.reader("install")
+        self.run_program(*argv)
+        self.assert_model_got(prompt)
+
+    def test_codex(self):
+        self.call_skill("codex", "exec", "$resume-claude latest")
+
+    def test_claude(self):
+        self.call_skill("claude", "-p", "/resume-claude latest")
+
+    def test_opencode(self):
+        self.call_skill("opencode", "run", "--command", "resume-claude", "latest")
+
+    def test_dsh(self):
+        self.call_skill("dsh", "--profile", "headless", "/resume-claude latest")
+
+    def test_gemini(self):
+        self.reader("install")
+        self.assertIn("resume-session", self.run_program("sh", "-c", "gemini skills list 2>&1"))
+
+
+def columns(line):
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
+
+
+class Terminal(ClientTest):
+    def setUp(self):
+        super().setUp()
+        self.other = self.home / "other"
+        self.other.mkdir()
+        self.add_session("Elsewhere", ["far request"], self.other)
+        self.add_session("修复结账页面的折扣计算" * 6, ["请修复折扣"])
+        self.add_session("Rate limiter", ["add a limiter"])
+
+    def test_picker_filters_previews_and_asks_for_host_and_folder(self):
+        self.start(f"{READER} resume --dry-run")
+        self.see("Last request: add a limiter")
+        self.keys("折扣")
+        screen = self.see("Last request: 请修复折扣")
+        self.assertIn("(1 of 2)", screen)
+        self.assertRegex(screen, r"> .*修复.*…\s*\n\s*\n")
+        self.keys("C-u", "Tab", "elswr")
+        self.see("Last request: far request")
+        self.keys("Enter")
+        self.see("Continue in which agent")
+        self.keys("Down", "Enter")
+        self.see("Its own folder")
+        self.keys("Enter")
+        self.see(f"cd {self.other} && .*\n?.*codex")
+
+    def test_leaving_the_picker_restores_the_terminal(self):
+        for key in ("Escape", "C-c"):
+            self.start(f'before=$(stty -g); {READER}; [ "$before" = "$(stty -g)" ] && echo CLEAN$?')
+            self.see("Resume a session")
+            self.keys(key)
+            self.assertNotIn("Resume a session", self.see("CLEAN0"))
+            self.assertEqual(self.tmux("display", "-p", "#{alternate_on}#{cursor_flag}").strip(), "01")
+
+    def test_list_is_an_aligned_table_in_colour_unless_no_color(self):
+        for variable, has_colour in (("", True), ("NO_COLOR=1", False)):
+            self.start(f"{variable} {READER} list")
+            lines = self.see("Rate limiter[^$]*READY").splitlines()
+            heading, first, second = lines[1:4]
+            self.assertEqual(
+                {heading.index("TITLE"), first.index("Rate"), second.index("修")}, {heading.index("TITLE")}
+            )
+            self.assertLessEqual(columns(second), 80)
+            self.assertEqual("\x1b[33m" in self.tmux("capture-pane", "-p", "-e"), has_colour)
+
+    def test_handoff_reports_its_size(self):
+        self.start(f"{READER} handoff >/dev/null")
+        self.see(r"\d+ bytes, about \d+ tokens, 0 secret\(s\) removed")
