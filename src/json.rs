@@ -47,6 +47,11 @@ impl<'a> Json<'a> {
         self.text().filter(|text| !text.trim().is_empty()).map(Cow::into_owned)
     }
 
+    /// JSON, whether it stands here as itself or inside a string. Nothing is an empty object.
+    pub fn json_text(self) -> Cow<'a, str> {
+        self.text().unwrap_or(self.raw().unwrap_or("{}").into())
+    }
+
     pub fn is(self, text: &str) -> bool {
         self.text().is_some_and(|own| own == text)
     }

@@ -69,6 +69,13 @@ pub fn resolve(cwd: Option<&str>, path: &str) -> String {
     }
 }
 
+/// A `file://` address as a path. Anything else stays as it is.
+pub fn from_file_url(text: &str) -> String {
+    let Some(encoded) = text.strip_prefix("file://") else { return text.to_owned() };
+    let path = percent_encoding::percent_decode_str(encoded).decode_utf8_lossy();
+    path.strip_prefix('/').filter(|rest| has_drive(rest)).unwrap_or(&path).to_owned()
+}
+
 /// Removes `.`, `..` and doubled slashes. A Windows path gets forward slashes and an upper-case
 /// drive letter, which clients record in either case.
 pub fn normalize(path: &str) -> String {

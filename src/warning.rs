@@ -26,6 +26,26 @@ impl Warnings {
         self.count("unknown_records_skipped", kinds.values().sum(), &message);
     }
 
+    pub fn unknown_version(&mut self, agent: &str, version: impl std::fmt::Display, is_known: bool) {
+        if !is_known {
+            self.add(
+                "unknown_format_version",
+                format!("{agent}'s format {version} is not known, so parts of the session may be missing."),
+            );
+        }
+    }
+
+    pub fn bridged(&mut self, gaps: usize) {
+        let message = "{} record(s) name a parent that is not in the file. The gaps were bridged in file order.";
+        self.count("missing_parent_bridged", gaps, message);
+    }
+
+    pub fn missing_subagents(&mut self, count: usize) {
+        let message =
+            "The transcripts of {} subagent(s) are not in the store, so any files that they changed are not listed.";
+        self.count("subagent_transcript_unavailable", count, message);
+    }
+
     /// One bad session among many is a warning.
     pub fn skip_session<T>(&mut self, result: crate::error::Result<T>) -> Option<T> {
         result.map_err(|error| self.add("unreadable_session", error.to_string())).ok()

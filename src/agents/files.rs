@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::jsonl::Source;
 use crate::parallel;
 use crate::session::Header;
+use crate::time::Time;
 use crate::warning::Warnings;
 
 /// The names in a folder, with their paths. A folder that is not there is empty.
@@ -28,17 +29,20 @@ pub fn entries(folder: &Path, warnings: &mut Warnings) -> Vec<(String, PathBuf)>
 pub fn glance(
     paths: Vec<PathBuf>,
     warnings: &mut Warnings,
-    look: impl Fn(&Source) -> Result<Option<Header>> + Sync,
+    look: impl Fn(&Path) -> Result<Option<Header>> + Sync,
 ) -> Vec<Header> {
     let headers = parallel::map(paths, 32, |path| {
-        let source = Source::open(&path)?;
-        Ok(look(&source)?.map(|header| Header {
+        Ok(look(&path)?.map(|header| Header {
+            updated_at: header.updated_at.or_else(|| modified(&path)),
             path,
-            updated_at: header.updated_at.or_else(|| source.modified()),
             ..header
         }))
     });
     headers.into_iter().filter_map(|header| warnings.skip_session(header)?).collect()
+}
+
+pub fn modified(path: &Path) -> Option<Time> {
+    Time::from_system(path.metadata().ok()?.modified().ok()?)
 }
 
 pub fn stem(path: &Path) -> String {

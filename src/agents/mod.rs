@@ -1,9 +1,18 @@
 //! The agents whose sessions can be read. Nothing outside this module knows one from another.
 
 mod claude;
+mod codex;
+mod dsh;
 mod files;
+mod jsonl;
+mod markdown;
+mod patch;
+mod pi;
+mod sqlite;
+mod stores;
+mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -15,7 +24,8 @@ use crate::warning::Warnings;
 pub use claude::demo;
 
 /// Every agent. A file of unknown origin is offered to them in this order.
-pub static AGENTS: [&dyn Agent; 1] = [&claude::Claude];
+pub static AGENTS: &[&dyn Agent] =
+    &[&codex::Codex, &pi::Pi, &dsh::Dsh, &claude::Claude, &jsonl::Jsonl, &markdown::Markdown];
 
 pub trait Agent: Sync {
     /// Its name on the command line and in JSON.
@@ -26,7 +36,9 @@ pub trait Agent: Sync {
 
     /// The sessions that may be in `scope`, each with at least its id, path and last activity.
     /// This runs over whole stores, so it reads as little as it can. A store that is not there is empty.
-    fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header>;
+    fn find(&self, _env: &Env, _scope: Scope, _warnings: &mut Warnings) -> Vec<Header> {
+        Vec::new()
+    }
 
     /// Whether a session that `find` gave worked in `project`.
     fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
@@ -43,6 +55,16 @@ pub trait Agent: Sync {
 
     /// Whether a file is one of its transcripts, going by the content.
     fn recognises(&self, source: &Source) -> Result<bool>;
+
+    /// Whether all of a session's text is in its file or in `side_files`, so that a search can go by their bytes first.
+    fn is_all_in_file(&self, _header: &Header) -> bool {
+        false
+    }
+
+    /// Files of tool output that the transcripts in `scope` may name.
+    fn side_files(&self, _env: &Env, _scope: Scope) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// Whether this process was started by one of its sessions.
     fn caller(&self, _env: &Env) -> Option<Caller> {
@@ -66,7 +88,32 @@ pub enum Scope<'a> {
     All,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    fn project(self) -> Option<&'a Project> {
+        if let Self::Project(project) = self { Some(project) } else { None }
+    }
+
+    /// For an agent whose sessions stay in the folder where they start.
+    fn admits(self, header: &Header) -> bool {
+        match self {
+            Self::Project(project) => header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)),
+            Self::MovedTo(_) => false,
+            Self::Id(_) | Self::All => self.admits_id(&header.id),
+        }
+    }
+
+    /// Whether a store's folder may hold such sessions, given how the agent names one after a project.
+    fn admits_folder(self, name: &str, folder_name: fn(&str) -> String) -> bool {
+        let starts_with = |start: &str| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+        match self {
+            Self::Project(project) => {
+                project.names().iter().any(|own| own == "/" || starts_with(folder_name(own).trim_end_matches('-')))
+            }
+            Self::MovedTo(_) => false,
+            Self::Id(_) | Self::All => true,
+        }
+    }
+
     pub fn admits_id(self, id: &str) -> bool {
         match self {
             Self::Id(start) => id.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)),

@@ -1,12 +1,15 @@
 //! The sessions on this machine: listing them and finding the one that is meant.
 
 mod reference;
+mod search;
+mod sieve;
 
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
 pub use reference::is_latest;
+pub use search::{Found, Hit};
 
 use crate::agents::{self, Agent, Scope};
 use crate::env::Env;

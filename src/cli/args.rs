@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{FAILURE, completions, handoff, install, list, output, resume, show};
+use super::{FAILURE, completions, handoff, install, list, output, resume, search, show};
 use crate::agents::{self, AGENTS};
 use crate::catalog::is_latest;
 use crate::inert::Gate;
@@ -52,6 +52,8 @@ pub enum Command {
     Show(show::Args),
     /// Print a prompt that lets another agent carry on a session
     Handoff(handoff::Args),
+    /// Find the sessions that hold some words
+    Search(search::Args),
     /// Start another agent on a session's handoff (the default at a terminal)
     Resume(resume::Args),
     /// Put the skills and extensions where your agents look
@@ -106,7 +108,7 @@ fn command_first(mut arguments: Vec<OsString>, definition: &clap::Command) -> Ve
         let next = at + 1 + usize::from(takes_value(&argument));
         if !argument.starts_with('-') {
             words.push(at);
-        } else if is_latest(&argument) {
+        } else if is_latest(&argument) && !words.iter().any(|word| arguments[*word] == "search") {
             arguments[at] = "latest".into();
         }
         at = next;

@@ -9,6 +9,7 @@ mod output;
 mod picker;
 mod resume;
 mod screen;
+mod search;
 mod show;
 
 use std::ffi::OsString;
@@ -79,6 +80,7 @@ fn dispatch(context: &Context, command: Command) -> Result<()> {
         Command::List(args) => list::run(context, &args),
         Command::Show(args) => show::run(context, &args),
         Command::Handoff(args) => handoff::run(context, &args),
+        Command::Search(args) => search::run(context, &args),
         Command::Resume(args) => resume::run(context, &args),
         Command::Install(args) => install::run(context, &args),
         Command::Completions(args) => completions::run(&args),

@@ -25,6 +25,10 @@ pub fn styled(text: &str) -> Result<()> {
     out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(Error::printing)
 }
 
+pub fn has_colour() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
 pub fn json(value: &impl Serialize) -> Result<()> {
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, TagEscaper(io::stdout().lock()));
     let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);

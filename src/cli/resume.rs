@@ -9,11 +9,11 @@ use super::{Context, output, picker};
 use crate::agents;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
-use crate::handoff::{self, Handoff, Request};
+use crate::handoff::{Handoff, Request};
 use crate::hosts::launch::{Launch, Start};
 use crate::hosts::{self, HOSTS, Host};
 use crate::project::Project;
-use crate::session::Session;
+use crate::session::{Session, relay};
 
 #[derive(clap::Args, Default)]
 #[command(
@@ -62,7 +62,7 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     ];
     command.extend(handoff.facts.note.iter().map(|note| format!("--note={note}")));
     command.extend((!context.gate.redacts()).then(|| "--no-sanitize".into()));
-    let name = format!("Handoff from {} {}", handoff.facts.agent, handoff::id_word(&header.id));
+    let name = format!("Handoff from {} {}", handoff.facts.agent, relay::word(&header.id));
     let launch = Launch::with_handoff(
         host,
         context.env,

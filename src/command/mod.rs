@@ -25,6 +25,25 @@ impl<'a> Line<'a> {
         Self(steps)
     }
 
+    /// Whether all that it prints is a handoff of ours.
+    pub fn is_handoff(&self) -> bool {
+        let is_handoff = |step: &Step| match step.unwrapped() {
+            [program, rest @ ..] => {
+                matches!(file_name(program.trim_matches(['"', '\''])), "reader" | "reader.exe")
+                    && rest.contains(&"handoff")
+            }
+            [] => false,
+        };
+        let adds_nothing = |step: &Step| match &step.words[..] {
+            ["cd" | "export", ..] => true,
+            ["cat" | "head" | "tail", options @ ..] => {
+                options.iter().all(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+            }
+            _ => false,
+        };
+        self.0.iter().any(is_handoff) && self.0.iter().all(|step| is_handoff(step) || adds_nothing(step))
+    }
+
     /// Whether it commits, pushes or publishes, which must not be done twice.
     pub fn publishes(&self) -> bool {
         self.0.iter().any(|step| match step.unwrapped() {

@@ -1,10 +1,10 @@
 //! The handoff: a session's facts, cut to a budget and rendered as a prompt for the next agent.
 
 mod conversation;
-mod envelope;
 pub mod facts;
 mod fit;
 mod git;
+mod inherited;
 mod live;
 mod recent;
 mod render;
@@ -29,8 +29,6 @@ use facts::{Facts, Origins, Step};
 use fit::Fitter;
 use render::Renderer;
 use work::Work;
-
-pub use envelope::word as id_word;
 
 /// Claude Code returns 30,000 characters of a command's output, the least of any host.
 pub const DEFAULT_MAX_BYTES: usize = 24_000;
@@ -165,13 +163,21 @@ pub fn gather(session: &Session, request: &Request, recent_bytes: usize) -> Resu
     let work = Work::gather(session, &exchanges, own_project, gate, &mut warnings)?;
     let files_changed = work.files_changed();
     let conversation = Conversation { session, exchanges: &exchanges, gate };
-    let requests = conversation.requests()?;
+    let (requests, inherited) = conversation.requests_and_inherited(request.env, &mut warnings)?;
     let (plan, summary) = (conversation.plan(&requests)?, history.summary()?);
     let recent = conversation.recent(recent_bytes)?;
     let identity = Identity::new(header, gate);
     let repeats_request = |title: &str| {
-        let start = title.trim_end_matches("...");
-        requests.iter().any(|request| crate::inert::one_line(&request.text.shortened(1000, 1000)).contains(start))
+        // A session that got a handoff is named after its source, with that agent's name first.
+        let start = title
+            .split_once(": ")
+            .filter(|_| !inherited.is_empty())
+            .map_or(title, |(_, rest)| rest)
+            .trim_end_matches("...");
+        requests
+            .iter()
+            .chain(inherited.iter().flat_map(|earlier| &earlier.requests))
+            .any(|request| crate::inert::one_line(&request.text.shortened(1000, 1000)).contains(start))
     };
     let facts = Facts {
         tool: header.tool,
@@ -191,7 +197,7 @@ pub fn gather(session: &Session, request: &Request, recent_bytes: usize) -> Resu
         folder_exists: own_project.is_none_or(|project| project.dir().is_dir()),
         requests,
         decisions: conversation.decisions()?,
-        inherited: Vec::new(),
+        inherited,
         origins: Origins {
             summary: summary.as_ref().map_or(1, |(before, _)| (*before).max(1)),
             plan: plan.as_ref().map_or(1, |plan| plan.turn),

@@ -4,7 +4,7 @@ use super::conversation::Conversation;
 use super::facts::{Step, StepKind};
 use crate::error::Result;
 use crate::inert::{Inert, strip_colours};
-use crate::session::{Detail, Voice};
+use crate::session::{Detail, Intent, Outcome, Voice};
 
 const CALL_CHARS: usize = 200;
 const RESULT_CHARS: usize = 200;
@@ -37,10 +37,15 @@ impl Conversation<'_> {
                 );
                 own.extend(turn.results.iter().map(|result| {
                     let kind = if result.outcome.is_error() { StepKind::Error } else { StepKind::Result };
-                    let content = if matches!(result.detail, Detail::Elsewhere(_)) {
-                        "[stored elsewhere]"
-                    } else {
-                        &result.content
+                    let content = match &result.detail {
+                        _ if self
+                            .with_intent(Intent::Handoff)
+                            .any(|handoff| handoff.result == Some((index, Outcome::Done))) =>
+                        {
+                            "[a handoff]"
+                        }
+                        Detail::Elsewhere(_) => "[stored elsewhere]",
+                        _ => &result.content,
                     };
                     (kind, self.gate.line(&strip_colours(content), RESULT_CHARS))
                 }));

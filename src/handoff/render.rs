@@ -7,11 +7,11 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value, ValueKind};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 
-use super::envelope;
 use super::facts::Fitted;
 use crate::error::{Error, Result};
 use crate::inert::quote::{PREFIX, defuse};
 use crate::jsonl::Source;
+use crate::session::relay;
 
 const RULES: (&str, &str) = ("rules.md", include_str!("../../templates/rules.md"));
 const BODY: (&str, &str) = ("handoff.md", include_str!("../../templates/handoff.md"));
@@ -88,7 +88,7 @@ impl Renderer {
 
     pub fn render(&self, fitted: &Fitted) -> Result<String> {
         let facts = &fitted.facts;
-        let id = envelope::word(&facts.session_id);
+        let id = relay::word(&facts.session_id);
         let mut own = vec![facts.tool.to_owned(), facts.agent.to_owned(), id.clone()];
         own.extend(
             facts
@@ -98,10 +98,13 @@ impl Renderer {
                 .chain(facts.updated_at.iter().map(|time| time.as_str().to_owned())),
         );
         own.extend(fitted.omitted.iter().flat_map(|omission| [omission.what.clone(), omission.command.clone()]));
+        own.extend(
+            facts.inherited.iter().flat_map(|earlier| [relay::word(&earlier.tool), relay::word(&earlier.session_id)]),
+        );
         *self.own.lock().unwrap_or_else(PoisonError::into_inner) = own;
 
         let variables = Value::from(Serde(fitted));
-        let mut prompt = envelope::opening(facts.tool, &id);
+        let mut prompt = relay::opening(facts.tool, &id);
         for name in &self.names {
             let text = self
                 .environment
@@ -110,7 +113,7 @@ impl Renderer {
                 .map_err(failure)?;
             text.split_terminator('\n').for_each(|line| push_line(&mut prompt, line));
         }
-        Ok(prompt + &envelope::closing(facts.tool, &id))
+        Ok(prompt + &relay::closing(facts.tool, &id))
     }
 }
 

@@ -9,6 +9,7 @@ use super::{HOSTS, Host, Route};
 use crate::command;
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::session::relay;
 
 pub struct Launch {
     pub program: PathBuf,
@@ -44,8 +45,7 @@ impl Launch {
             }
             Route::Argument(flags) => {
                 let command: Vec<String> = start.command.iter().map(|word| quote_for_host(word)).collect();
-                let prompt =
-                    include_str!("../../templates/launch.md").trim_end().replace("{{ command }}", &command.join(" "));
+                let prompt = relay::launch_prompt(&command.join(" "));
                 Ok(launch(&[flags, &[&prompt]].concat()))
             }
             Route::None => Err(Error::new(format!(

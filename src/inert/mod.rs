@@ -80,6 +80,15 @@ impl Inert {
         cut::first_chars(&self, max).map(|start| Self(format!("{start}..."))).unwrap_or(self)
     }
 
+    /// One line around `span`, with about `context` bytes on each side.
+    pub fn excerpt(&self, span: Range<usize>, context: usize) -> Self {
+        let start = self.len() - cut::last_bytes(self, self.len() - span.start + context).len();
+        let end = cut::first_bytes(self, span.end + context).len().max(span.end);
+        let start = start.min(span.start);
+        let more = |is_cut| if is_cut { "..." } else { "" };
+        Self(format!("{}{}{}", more(start > 0), one_line(&self[start..end]), more(end < self.len())))
+    }
+
     /// Padded or cut to a width in a terminal.
     pub fn to_columns(&self, columns: usize) -> String {
         cut::to_columns(&quote::defuse(self), columns)

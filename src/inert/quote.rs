@@ -69,3 +69,12 @@ pub fn push_quoted(out: &mut String, text: &str) {
         out.extend([if line.is_empty() { PREFIX.trim_end() } else { PREFIX }, &defuse(line), "\n"]);
     }
 }
+
+/// A quoted line as it was before it was quoted and defused.
+pub fn unquote(line: &str) -> String {
+    let line =
+        line.strip_prefix(PREFIX).or_else(|| line.strip_prefix(PREFIX.trim_end())).unwrap_or(line).replace(r"\@", "@");
+    let mut pieces = line.split('‹');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |line, rest| line + if is_host_tag(rest.as_bytes()) { "<" } else { "‹" } + rest)
+}

@@ -3,12 +3,13 @@
 mod blocks;
 mod repair;
 mod source;
+mod unpack;
 
 use std::borrow::Cow;
 
 pub use blocks::Block;
 pub use repair::decode;
-pub use source::{MAX_DECODED_BYTES, Source};
+pub use source::Source;
 
 use crate::error::{Error, Result};
 use crate::parallel;
@@ -28,6 +29,7 @@ pub struct Damage {
     pub malformed: usize,
     repaired: usize,
     too_long: usize,
+    is_torn: bool,
 }
 
 impl Damage {
@@ -38,6 +40,12 @@ impl Damage {
             self.repaired,
             "Recovered the records of {} damaged line(s): joined, padded with NUL or not valid Unicode.",
         );
+        if self.is_torn {
+            warnings.add(
+                "compressed_data_torn",
+                "The compressed file breaks off or is damaged. What comes after that is lost.",
+            );
+        }
         let limit = MAX_LINE_BYTES >> 20;
         warnings.count(
             "oversized_records_skipped",
@@ -73,7 +81,7 @@ impl Format {
             })
         };
         let blocks = source.size().div_ceil(BLOCK_BYTES);
-        let mut total = Damage::default();
+        let mut total = Damage { is_torn: source.is_torn, ..Damage::default() };
         for first in (0..blocks).step_by(BLOCKS_AT_ONCE as usize) {
             let numbers = first..blocks.min(first + BLOCKS_AT_ONCE);
             for result in parallel::map(numbers.collect(), MIN_PARALLEL_BLOCKS, read_block) {
@@ -105,14 +113,21 @@ impl Format {
         })
     }
 
-    /// Whether one of the first few records passes `test`.
-    pub fn opens_with(self, source: &Source, test: impl Fn(&str) -> bool) -> Result<bool> {
+    /// The same for a header, which is given up on if it is not among the first few lines.
+    pub fn first_of_few<T>(self, source: &Source, ask: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+        const FEW: usize = 32;
         let mut tried = 0;
-        let verdict = self.first(source, |json| {
-            tried += 1;
-            Ok(if test(json) { Some(true) } else { (tried >= 32).then_some(false) })
+        let answer = source.find_forward(|block| {
+            block.lines().filter(|line| !line.bytes.trim_ascii().is_empty()).find_map(|line| {
+                tried += 1;
+                let answer = self
+                    .records(line, |json| ask(json).ok_or_else(|| serde::de::Error::custom("no answer")))
+                    .into_iter()
+                    .next();
+                (answer.is_some() || tried >= FEW).then_some(answer)
+            })
         });
-        Ok(verdict?.unwrap_or(false))
+        Ok(answer?.flatten())
     }
 
     /// What `ask` says of the last record that it has an answer for.
@@ -134,7 +149,7 @@ impl Format {
         let line = line.slice(line.bytes.len() - body.len()..line.bytes.len());
         let mut try_record = |record: Block| {
             let text = decode(record.bytes);
-            let place = Place { offset: record.offset, len: record.bytes.len() as u32, part: 0 };
+            let place = Place { offset: record.offset, len: record.bytes.len() as u32, ..Place::default() };
             take(&text, place).ok().map(|()| matches!(text, Cow::Owned(_)))
         };
         if let Some(repaired) = body.starts_with(b"{").then(|| try_record(line)).flatten() {

@@ -2,15 +2,16 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use tempfile::SpooledData;
+
+use super::blocks::MAX_LINE_BYTES;
+use super::unpack::{self, Unpacked};
 use crate::error::{Error, Result};
 use crate::time::Time;
-
-/// The most that is held in memory for a file that cannot be read in place.
-pub const MAX_DECODED_BYTES: u64 = 1 << 30;
 
 pub struct Source {
     path: PathBuf,
@@ -18,6 +19,8 @@ pub struct Source {
     len: u64,
     modified: Option<Time>,
     bytes: Bytes,
+    /// Whether compressed data broke off before its end.
+    pub(super) is_torn: bool,
 }
 
 enum Bytes {
@@ -25,35 +28,71 @@ enum Bytes {
     Decoded(Vec<u8>),
 }
 
+/// How much of a compressed file is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Start,
+    End,
+    Whole,
+}
+
 impl Source {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_part(path, Extent::Whole)
+    }
+
+    /// For the first line only. A compressed file is unpacked no further.
+    pub fn open_start(path: &Path) -> Result<Self> {
+        Self::open_part(path, Extent::Start)
+    }
+
+    /// For the last few lines only.
+    pub fn open_end(path: &Path) -> Result<Self> {
+        Self::open_part(path, Extent::End)
+    }
+
+    fn open_part(path: &Path, extent: Extent) -> Result<Self> {
         let failed = |cause| Error::reading(path, cause);
         // Opening a FIFO would wait for a writer, so look first.
         let metadata = path.metadata().map_err(failed)?;
         if !metadata.is_file() {
             return Err(Error::reading(path, "it is not a regular file"));
         }
-        let source = Self {
-            path: path.to_owned(),
-            len: metadata.len(),
-            modified: metadata.modified().ok().and_then(Time::from_system),
-            bytes: Bytes::InPlace(File::open(path).map_err(failed)?),
-        };
-        let encoding = source.read(0..source.len.min(4), encoding_rs::Encoding::for_bom)?;
-        match encoding {
-            Some((encoding, _)) if encoding != encoding_rs::UTF_8 => {
-                if source.len > MAX_DECODED_BYTES {
-                    return Err(Error::reading(path, "it is UTF-16 and larger than the 1 GiB limit"));
-                }
-                let text = source.read(0..source.len, |bytes| encoding.decode(bytes).0.into_owned())?;
-                Ok(Self { modified: source.modified, ..Self::from_bytes(path, text.into_bytes()) })
+        let (mut file, size, mut start) = (File::open(path).map_err(failed)?, metadata.len(), [0; 4]);
+        file.read(&mut start).and_then(|_| file.rewind()).map_err(failed)?;
+        let unpacked = match start {
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some(unpack::utf16(&file)),
+            unpack::ZSTD_MAGIC => {
+                let end = (extent == Extent::End).then(|| unpack::zstd_end(&file, size).transpose()).flatten();
+                let wanted = if extent == Extent::Start { MAX_LINE_BYTES } else { u64::MAX };
+                end.or_else(|| Some(unpack::zstd(&file, size, wanted)))
             }
-            _ => Ok(source),
-        }
+            _ => None,
+        };
+        let (bytes, len, is_torn) = match unpacked.transpose().map_err(failed)? {
+            None => (Bytes::InPlace(file), size, false),
+            Some(Unpacked { data: SpooledData::OnDisk(file), len, is_torn }) => (Bytes::InPlace(file), len, is_torn),
+            Some(Unpacked { data: SpooledData::InMemory(bytes), len, is_torn }) => {
+                (Bytes::Decoded(bytes.into_inner()), len, is_torn)
+            }
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            len,
+            modified: metadata.modified().ok().and_then(Time::from_system),
+            bytes,
+            is_torn,
+        })
     }
 
     pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Self {
-        Self { path: path.to_owned(), len: bytes.len() as u64, modified: None, bytes: Bytes::Decoded(bytes) }
+        Self {
+            path: path.to_owned(),
+            len: bytes.len() as u64,
+            modified: None,
+            bytes: Bytes::Decoded(bytes),
+            is_torn: false,
+        }
     }
 
     pub fn path(&self) -> &Path {

@@ -161,6 +161,19 @@ impl History {
         exchanges
     }
 
+    /// When each subagent was started, and the index of the turn that its work belongs to.
+    pub fn delegations(&self) -> Vec<(Option<Time>, usize)> {
+        let calls = self.exchanges().into_iter().filter(|exchange| exchange.intent == Intent::Delegate);
+        calls
+            .map(|exchange| {
+                (
+                    self.load(exchange.call).ok().and_then(|turn| turn.at),
+                    exchange.result.map_or(exchange.call, |(at, _)| at),
+                )
+            })
+            .collect()
+    }
+
     pub fn call(&self, exchange: &Exchange) -> Result<Call> {
         let mut calls = self.load(exchange.call)?.calls.into_iter();
         Ok(calls.find(|call| Key::of_id(call.id.as_deref()) == exchange.id).unwrap_or_default())
@@ -168,7 +181,10 @@ impl History {
 
     pub fn output(&self, exchange: &Exchange) -> Result<Output> {
         let Some((index, _)) = exchange.result else { return Ok(Output::default()) };
-        let mut results = self.load(index)?.results.into_iter();
-        Ok(results.find(|result| Key::of_id(result.call_id.as_deref()) == exchange.id).unwrap_or_default())
+        let results = self.load(index)?.results;
+        let is_own = |result: &Output| Key::of_id(result.call_id.as_deref()) == exchange.id;
+        // A long command's result can come as the answer to a later call that polls it.
+        let at = results.iter().position(is_own).unwrap_or(0);
+        Ok(results.into_iter().nth(at).unwrap_or_default())
     }
 }

@@ -5,9 +5,10 @@
 
 mod history;
 mod outline;
+pub mod relay;
 mod turn;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use history::{Ending, Exchange, History, Reason, Store};
 pub use outline::{Intent, Key, Mark, Outline, Place};
@@ -15,6 +16,7 @@ pub use turn::{
     Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Replacement, Status, Thinking, Todo, Turn, Voice, push_line,
 };
 
+use crate::error::Result;
 use crate::time::Time;
 use crate::warning::Warnings;
 
@@ -30,6 +32,12 @@ pub struct Header {
     pub cwd: Option<String>,
     pub branch: Option<String>,
     pub updated_at: Option<Time>,
+}
+
+impl Header {
+    pub fn of(tool: &'static str, path: &Path) -> Self {
+        Self { tool, source: tool, path: path.to_owned(), ..Self::default() }
+    }
 }
 
 pub struct Session {
@@ -59,6 +67,32 @@ impl Session {
             is_subagent: false,
             warnings,
         }
+    }
+
+    /// Without a title, it takes its first request's words.
+    pub fn titled(mut self) -> Result<Self> {
+        for index in self
+            .history
+            .indexes(Voice::Request)
+            .take_while(|_| self.header.title.is_none())
+            .take(100)
+            .collect::<Vec<_>>()
+        {
+            self.header.title = self.history.load(index)?.typed_words();
+            if self.header.title.is_some() {
+                break;
+            }
+        }
+        Ok(self)
+    }
+
+    /// Takes its start and its last activity from its turns, if they have times.
+    pub fn dated_by_turns(mut self) -> Result<Self> {
+        if let Some(last) = self.history.turns.len().checked_sub(1) {
+            self.created_at = self.history.load(0)?.at.or(self.created_at);
+            self.header.updated_at = self.history.load(last)?.at.or(self.header.updated_at);
+        }
+        Ok(self)
     }
 
     pub fn has_request(&self) -> bool {

@@ -12,7 +12,9 @@ pub struct Place {
     pub offset: u64,
     pub len: u32,
     /// Tells apart the turns that come from one record.
-    pub part: u32,
+    pub part: u16,
+    /// For a history that spans several files.
+    pub file: u16,
 }
 
 /// An id, path or command, reduced to what comparing needs.
@@ -56,6 +58,8 @@ pub enum Intent {
     Check(Key),
     /// Commits, pushes or publishes.
     Publish,
+    /// Runs this program's `handoff`, and nothing else that prints.
+    Handoff,
     SetTodos,
     ChangeTodo,
     Plan,
@@ -83,7 +87,8 @@ impl Outline {
                     let line = command::Line::parse(command);
                     marks.extend(line.publishes().then_some(Mark::Call(id, Intent::Publish)));
                     let check = line.check(cwd.as_deref());
-                    check.map_or(Intent::Other, |check| Intent::Check(Key::of(&(check.folder + &check.name))))
+                    let other = if line.is_handoff() { Intent::Handoff } else { Intent::Other };
+                    check.map_or(other, |check| Intent::Check(Key::of(&(check.folder + &check.name))))
                 }
                 Act::SetTodos { .. } => Intent::SetTodos,
                 Act::AddTodo { .. } | Act::UpdateTodo { .. } => Intent::ChangeTodo,

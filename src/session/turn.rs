@@ -49,14 +49,44 @@ impl Turn {
         Self { voice, text: text.into(), ..Self::default() }
     }
 
-    pub fn at(self, at: Option<Time>) -> Self {
-        Self { at, ..self }
+    pub fn calling(call: Call) -> Self {
+        Self { voice: Voice::Reply, calls: vec![call], ..Self::default() }
+    }
+
+    pub fn answering(output: Output) -> Self {
+        Self { voice: Voice::Results, results: vec![output], ..Self::default() }
+    }
+
+    pub fn shell(command: &str, output: String, failed: bool) -> Self {
+        let output = Output { content: output, outcome: Outcome::failed_if(failed), ..Output::default() };
+        Self { results: vec![output], ..Self::saying(Voice::Shell, format!("!{command}")) }
+    }
+
+    /// Nothing if there is nothing to keep. A reply with only thinking becomes a thought.
+    pub fn nonempty(self) -> Option<Self> {
+        if !self.text.trim().is_empty()
+            || !self.calls.is_empty()
+            || !self.results.is_empty()
+            || self.voice == Voice::Summary
+        {
+            return Some(self);
+        }
+        (!self.thinking.is_empty()).then_some(Self { voice: Voice::Thought, ..self })
     }
 
     /// A request's typed words, as a title takes them.
     pub fn typed_words(&self) -> Option<String> {
-        let words = self.text.replace(IMAGE, "");
-        (self.voice == Voice::Request && !words.trim().is_empty()).then_some(words)
+        let own = Some(super::relay::own_words(&self.text)).filter(|_| self.voice == Voice::Request)?;
+        let words = if own.is_empty() && !self.text.is_empty() {
+            "(a handoff from another session)".into()
+        } else {
+            own.replace(IMAGE, "")
+        };
+        (!words.trim().is_empty()).then_some(words)
+    }
+
+    pub fn at(self, at: Option<Time>) -> Self {
+        Self { at, ..self }
     }
 }
 

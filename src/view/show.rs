@@ -11,7 +11,7 @@ use super::Identity;
 use crate::error::{Error, Result};
 use crate::inert::{Gate, Inert, Warning};
 use crate::parallel;
-use crate::session::{Call, Detail, Output, Session, Turn, Voice};
+use crate::session::{Call, Detail, Output, Session, Turn, Voice, relay};
 use crate::warning::Warnings;
 
 const UNAVAILABLE: &str = "[output summarized/stored elsewhere]";
@@ -175,7 +175,13 @@ impl<'a> Show<'a> {
         Ok(Self {
             identity: Identity::new(&session.header, gate),
             summary: history.summary()?.map(|(_, summary)| gate.whole(&summary)),
-            last_user_request: history.last(Voice::Request)?.map(|request| gate.line(&request.text, LAST_WORDS_CHARS)),
+            last_user_request: history.last(Voice::Request)?.map(|request| {
+                let own = relay::own_words(&request.text);
+                gate.line(
+                    &if own.is_empty() { request.typed_words().unwrap_or_default().into() } else { own },
+                    LAST_WORDS_CHARS,
+                )
+            }),
             last_assistant_action: last_action.map(|action| gate.line(&action, LAST_WORDS_CHARS)),
             undelivered: session.undelivered.iter().map(|(_, prompt)| text(prompt)).collect(),
             selected,

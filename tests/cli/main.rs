@@ -2,11 +2,18 @@
 
 mod budget;
 mod claude_history;
+mod codex;
 mod damage;
 mod discovery;
+mod dsh;
 mod handoff;
+mod hosts;
 mod live_state;
+mod loose_files;
+mod pi;
+mod relay;
 mod safety;
+mod search;
 mod show;
 mod support;
 mod templates;

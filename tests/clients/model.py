@@ -143,8 +143,8 @@ class Handler(BaseHTTPRequestHandler):
             self.stream(chat_events(command), "data: [DONE]\n\n")
 
     def stream(self, events: Iterator[Json], end: str = "") -> None:
-        name = lambda event: f"event: {event['type']}\n" if "type" in event else ""  # noqa: E731
-        self.send("".join(f"{name(event)}data: {json.dumps(event)}\n\n" for event in events) + end, "text/event-stream")
+        frames = (f"event: {e.get('type')}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events)
+        self.send("".join(frames) + end, "text/event-stream")
 
     def send(self, text: str, content_type: str) -> None:
         self.send_response(200)

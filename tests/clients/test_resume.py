@@ -13,7 +13,7 @@ class Resume(ClientTest):
         note = "Only review; it's frozen"
         prompt = self.prompt_of(session, "--note", note)
         self.assertGreater(len(prompt.encode()), 23_000)
-        self.start(f'CLAUDECODE=1 PI_SESSION_ID=old {READER} resume latest --in {host} --note "{note}"')
+        self.start(f'CLAUDE_CODE_SESSION_ID=old {READER} resume latest --in {host} --note "{note}"')
         self.assert_model_got(prompt)
         self.see(ANSWER)
         for process in Path("/proc").glob("[0-9]*/cmdline"):

@@ -186,11 +186,7 @@ impl Tree<'_> {
                 }
             };
         }
-        warnings.count(
-            "missing_parent_bridged",
-            gaps,
-            "{} record(s) name a parent that is not in the file. The gaps were bridged in file order.",
-        );
+        warnings.bridged(gaps);
         chain
     }
 

@@ -15,7 +15,7 @@ mod transcript;
 mod turn;
 mod words;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Agent, Caller, Scope, files};
 use crate::env::Env;
@@ -48,8 +48,8 @@ impl Agent for Claude {
     }
 
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        files::glance(store::transcripts(env, scope, warnings), warnings, |source| {
-            let header = row::glance(source)?;
+        files::glance(store::transcripts(env, scope, warnings), warnings, |path| {
+            let header = row::glance(&Source::open(path)?)?;
             Ok(match scope {
                 Scope::MovedTo(project) => {
                     header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)).then_some(header)
@@ -72,7 +72,15 @@ impl Agent for Claude {
     }
 
     fn recognises(&self, source: &Source) -> Result<bool> {
-        FORMAT.opens_with(source, |json| Record::parse(json).is_ok_and(|record| record.is_known()))
+        Ok(FORMAT.first_of_few(source, |json| Record::parse(json).ok()?.is_known().then_some(()))?.is_some())
+    }
+
+    fn is_all_in_file(&self, _: &Header) -> bool {
+        true
+    }
+
+    fn side_files(&self, env: &Env, scope: Scope) -> Vec<PathBuf> {
+        store::stored_outputs(env, scope)
     }
 
     fn caller(&self, env: &Env) -> Option<Caller> {

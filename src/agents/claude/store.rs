@@ -51,14 +51,28 @@ fn is_related(folder: &str, project: &Project) -> bool {
     })
 }
 
-pub fn transcripts(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<PathBuf> {
+/// What the project folders in `scope` hold.
+fn entries(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<(String, PathBuf)> {
     let mut folders = files::entries(&root(env).join("projects"), warnings);
     folders.retain(|(name, _)| match scope {
         Scope::Project(project) => is_related(name, project),
         Scope::MovedTo(project) => !is_related(name, project),
         Scope::Id(_) | Scope::All => true,
     });
-    let entries = folders.iter().flat_map(|(_, folder)| files::entries(folder, warnings));
+    folders.iter().flat_map(|(_, folder)| files::entries(folder, warnings)).collect()
+}
+
+pub fn stored_outputs(env: &Env, scope: Scope) -> Vec<PathBuf> {
+    let unheard = &mut Warnings::default();
+    let sessions = entries(env, scope, unheard).into_iter().filter(|(name, _)| files::is_uuid(name));
+    sessions
+        .flat_map(|(_, folder)| files::entries(&folder.join("tool-results"), unheard))
+        .map(|(_, path)| path)
+        .collect()
+}
+
+pub fn transcripts(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<PathBuf> {
+    let entries = entries(env, scope, warnings).into_iter();
     let is_session =
         |name: &str| name.strip_suffix(".jsonl").is_some_and(|id| files::is_uuid(id) && scope.admits_id(id));
     entries.filter(|(name, _)| is_session(name)).map(|(_, path)| path).collect()

@@ -83,11 +83,7 @@ impl Finder {
             }
         }
         if depth == 0 {
-            warnings.count(
-                "subagent_transcript_unavailable",
-                self.missing,
-                "The transcripts of {} subagent(s) are not in the store, so any files that they changed are not listed.",
-            );
+            warnings.missing_subagents(self.missing);
         }
         found > 0 && not_found == 0
     }

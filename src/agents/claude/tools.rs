@@ -1,86 +1,47 @@
 //! What Claude Code's tools do, and what their results mean.
 
-use serde::Deserialize;
-
 use super::record::{Block, Record};
 use super::words;
+use crate::agents::tools::Tool;
 use crate::json::{Content, Json, Part};
 use crate::project;
-use crate::session::{Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Replacement, Status, Todo, push_line};
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-struct Input<'a> {
-    command: Json<'a>,
-    #[serde(alias = "notebook_path")]
-    file_path: Json<'a>,
-    content: Json<'a>,
-    old_string: Json<'a>,
-    new_string: Json<'a>,
-    replace_all: Json<'a>,
-    edits: Json<'a>,
-    todos: Json<'a>,
-    subject: Json<'a>,
-    #[serde(rename = "taskId")]
-    task_id: Json<'a>,
-    status: Json<'a>,
-    plan: Json<'a>,
-    description: Json<'a>,
-}
+use crate::session::{Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Status, push_line};
 
 pub fn call(block: &Block, cwd: Option<&str>) -> Call {
-    let name = block.name.string().unwrap_or_else(|| "unknown".into());
-    let act = act(&name, block.input, cwd).unwrap_or_default();
-    Call { id: block.id.id(), name, input: block.input.raw().unwrap_or("{}").to_owned(), act }
-}
-
-fn act(name: &str, input: Json, cwd: Option<&str>) -> Option<Act> {
-    let input = || input.parse::<Input>();
-    let edit = |input: &Input, how| {
-        let path = project::resolve(cwd, &input.file_path.string()?);
-        match (is_own_file(&path, cwd), how) {
-            (false, how) => Some(Act::Edit { changes: vec![Change { path, how }] }),
-            (true, How::Write(text)) if path.contains("/plans/") => Some(Act::Plan { text, is_draft: true }),
-            (true, _) => None,
-        }
+    let name = block.name.str();
+    let tool = match &*name {
+        "Bash" | "PowerShell" => Some(Tool::Shell),
+        "Write" => Some(Tool::Write),
+        "Edit" | "MultiEdit" | "NotebookEdit" => Some(Tool::Edit),
+        "TodoWrite" => Some(Tool::Todos),
+        "ExitPlanMode" | "exit_plan_mode" => Some(Tool::Plan),
+        "AskUserQuestion" => Some(Tool::Ask),
+        "Task" | "Agent" => Some(Tool::Delegate),
+        _ => None,
     };
-    match name {
-        "Bash" | "PowerShell" => Some(Act::Run { command: input()?.command.string()?, cwd: cwd.map(str::to_owned) }),
-        "Write" => input()
-            .and_then(|input| edit(&input, input.content.text().map_or(How::Unknown, |text| How::Write(text.into())))),
-        "Edit" => input().and_then(|input| edit(&input, How::Replace(vec![replacement(&input)]))),
-        "MultiEdit" => input().and_then(|input| {
-            let edits: Option<Vec<Input>> = input.edits.parse();
-            edit(&input, edits.map_or(How::Unknown, |edits| How::Replace(edits.iter().map(replacement).collect())))
-        }),
-        "NotebookEdit" => edit(&input()?, How::Unknown),
-        "TodoWrite" => {
-            let todo =
-                |item: Input| Some(Todo { text: item.content.string()?, status: Status::parse(&item.status.str())? });
-            Some(Act::SetTodos { todos: input()?.todos.parse::<Vec<Input>>()?.into_iter().filter_map(todo).collect() })
-        }
-        "TaskCreate" => Some(Act::AddTodo { text: input()?.subject.string()? }),
-        "TaskUpdate" => {
-            let input = input()?;
-            let (id, text) = (input.task_id.id()?, input.subject.string());
-            match input.status.text().map(|word| Status::parse(&word)) {
-                Some(None) => Some(Act::UpdateTodo { id, text: None, status: None }),
-                Some(status) => Some(Act::UpdateTodo { id, text, status }),
-                None => Some(Act::UpdateTodo { id, text: Some(text?), status: None }),
+    let mut call = Tool::call(tool, block.id, block.name, block.input.raw().unwrap_or("{}"), cwd);
+    call.act = match (call.act, &*name) {
+        (Act::Edit { changes }, _) if changes.iter().any(|change| is_own_file(&change.path, cwd)) => {
+            match changes.into_iter().next() {
+                Some(Change { path, how: How::Write(text) }) if path.contains("/plans/") => {
+                    Act::Plan { text, is_draft: true }
+                }
+                _ => Act::Other,
             }
         }
-        "ExitPlanMode" | "exit_plan_mode" => Some(Act::Plan { text: input()?.plan.str().into(), is_draft: false }),
-        "AskUserQuestion" => Some(Act::Ask),
-        "Task" | "Agent" => Some(Act::Delegate { task: input()?.description.str().into() }),
-        _ => None,
-    }
+        (_, "TaskCreate") => block.input.get("subject").string().map_or(Act::Other, |text| Act::AddTodo { text }),
+        (_, "TaskUpdate") => task_update(block.input).unwrap_or_default(),
+        (act, _) => act,
+    };
+    call
 }
 
-fn replacement(input: &Input) -> Replacement {
-    Replacement {
-        old: input.old_string.str().into(),
-        new: input.new_string.str().into(),
-        all: input.replace_all.is_true(),
+fn task_update(input: Json) -> Option<Act> {
+    let (id, text) = (input.get("taskId").id()?, input.get("subject").string());
+    match input.get("status").text().map(|word| Status::parse(&word)) {
+        Some(None) => Some(Act::UpdateTodo { id, text: None, status: None }),
+        Some(status) => Some(Act::UpdateTodo { id, text, status }),
+        None => Some(Act::UpdateTodo { id, text: Some(text?), status: None }),
     }
 }
 

@@ -149,3 +149,7 @@ pub fn noise(seed: u64, len: usize) -> String {
     };
     (0..len).map(|_| next()).collect()
 }
+
+pub fn json_lines(records: impl IntoIterator<Item = Value>) -> String {
+    records.into_iter().map(|record| format!("{record}\n")).collect()
+}
