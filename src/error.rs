@@ -18,6 +18,8 @@ pub enum Error {
     },
     /// Whoever read our output has stopped, as `head` does. That is not a failure.
     ClosedPipe,
+    /// Part of a batch failed, and the output has said which.
+    Reported,
 }
 
 impl Error {
@@ -48,6 +50,7 @@ impl Display for Error {
             Self::Ambiguous { reference, matches } => {
                 write!(f, "reference '{reference}' matched {} sessions", matches.len())
             }
+            Self::Reported => f.write_str("part of the work failed"),
             Self::ClosedPipe => f.write_str("the output was closed"),
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! store ──> agents ──> session ──> inert ──┬─> view: list, show
-//!                                          └─> handoff: facts ─> fit ─> template
+//!                                          ├─> handoff: facts ─> fit ─> template
+//!                                          └─> share: a bundle, or another agent's store
 //! ```
 //!
 //! The `reader` command and its JSON are the stable interface. This library's API may change in any release.
@@ -23,6 +24,7 @@ pub mod jsonl;
 mod parallel;
 pub mod project;
 pub mod session;
+pub mod share;
 pub mod time;
 pub mod view;
 pub mod warning;

@@ -51,6 +51,10 @@ impl Warnings {
         result.map_err(|error| self.add("unreadable_session", error.to_string())).ok()
     }
 
+    pub fn has(&self, code: &str) -> bool {
+        self.iter().any(|(own, _)| own == code)
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.0.extend(other.0);
     }

@@ -49,14 +49,6 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-pub fn is_uuid(text: &str) -> bool {
-    text.len() == 36
-        && text
-            .bytes()
-            .enumerate()
-            .all(|(at, byte)| if matches!(at, 8 | 13 | 18 | 23) { byte == b'-' } else { byte.is_ascii_hexdigit() })
-}
-
 /// A small JSON file, or null if it is missing or damaged.
 pub fn read_json(path: &Path) -> serde_json::Value {
     let text = Source::open(path).and_then(|source| source.text());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::stores::{self, Records};
-use super::tools::Tool;
+use super::tools;
 use super::{Agent, files, not_a_transcript};
 use crate::env::Env;
 use crate::error::Result;
@@ -79,15 +79,14 @@ impl Item<'_> {
                 "thinking" | "reasoning" => {
                     turn.thinking.push(&block.thinking.text().unwrap_or_else(|| block.text.str()))
                 }
-                "tool_use" => turn.calls.push(Tool::call(None, block.id, block.name, &block.input.json_text(), None)),
+                "tool_use" => turn.calls.push(tools::call(block.id, block.name, &block.input.json_text(), None)),
                 "tool_result" => turn.results.push(block.output()),
                 _ => {}
             }
         }
         for call in self.tool_calls.items() {
             let function = call.get("function");
-            turn.calls.push(Tool::call(
-                None,
+            turn.calls.push(tools::call(
                 call.get("id"),
                 function.get("name"),
                 &function.get("arguments").json_text(),

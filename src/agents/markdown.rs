@@ -156,6 +156,10 @@ impl Agent for Markdown {
         Session::new(header, turns.into_history(), warnings).titled()
     }
 
+    fn file_endings(&self) -> &'static [&'static str] {
+        &[".md", ".markdown"]
+    }
+
     fn recognises(&self, source: &Source) -> Result<bool> {
         source.read(0..source.size().min(64 << 10), |start| {
             !start.contains(&0)

@@ -11,6 +11,7 @@ mod pi;
 mod sqlite;
 mod stores;
 mod tools;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +22,13 @@ use crate::project::Project;
 use crate::session::{Header, Session};
 use crate::warning::Warnings;
 
-pub use claude::demo;
+pub use claude::{Records as BundleRecords, demo, read as read_bundle_records};
+pub use files::entries;
+pub use writer::Writer;
+
+/// A bundle's messages are this agent's records, and it goes there by default.
+pub static BUNDLE_HOME: &dyn Agent = &claude::Claude;
+pub const TRANSCRIPT_ENDINGS: &[&str] = &[".jsonl", ".jsonl.zst", ".jsonl.zstd"];
 
 /// Every agent. A file of unknown origin is offered to them in this order.
 pub static AGENTS: &[&dyn Agent] =
@@ -64,6 +71,16 @@ pub trait Agent: Sync {
     /// Files of tool output that the transcripts in `scope` may name.
     fn side_files(&self, _env: &Env, _scope: Scope) -> Vec<PathBuf> {
         Vec::new()
+    }
+
+    /// How the names of its files end, for finding them in a folder.
+    fn file_endings(&self) -> &'static [&'static str] {
+        TRANSCRIPT_ENDINGS
+    }
+
+    /// Nothing if sessions cannot be imported into it.
+    fn writer(&self) -> Option<&dyn Writer> {
+        None
     }
 
     /// Whether this process was started by one of its sessions.

@@ -1,5 +1,6 @@
 //! What a patch does to files.
 
+use crate::json::Json;
 use crate::project;
 use crate::session::{Change, How, Replacement};
 
@@ -27,7 +28,7 @@ pub fn changes(patch: &str, cwd: Option<&str>) -> Vec<Change> {
 }
 
 /// Reads the hunks of a unified diff as replacements.
-pub fn hunks(diff: &str) -> How {
+fn hunks(diff: &str) -> How {
     let mut replacements: Vec<Replacement> = Vec::new();
     let empty = || Replacement { old: String::new(), new: String::new(), all: false };
     for line in diff.lines().skip_while(|line| line.starts_with("--- ") || line.starts_with("+++ ")) {
@@ -44,4 +45,23 @@ pub fn hunks(diff: &str) -> How {
     }
     replacements.retain(|hunk| hunk.old != hunk.new);
     if replacements.is_empty() { How::Unknown } else { How::Replace(replacements) }
+}
+
+/// Reads Codex's record of a patch, which has each file's change under its path.
+pub fn applied(changes: Json, cwd: Option<&str>) -> Vec<Change> {
+    let changes: serde_json::Map<String, serde_json::Value> = changes.parse().unwrap_or_default();
+    changes.iter().flat_map(|(path, change)| file_changes(path, change, cwd)).collect()
+}
+
+fn file_changes(path: &str, change: &serde_json::Value, cwd: Option<&str>) -> Vec<Change> {
+    let how = match change["type"].as_str() {
+        Some("add") => change["content"].as_str().map_or(How::Unknown, |content| How::Write(content.into())),
+        Some("delete") => How::Delete,
+        _ => hunks(change["unified_diff"].as_str().unwrap_or_default()),
+    };
+    let of = |path, how| Change { path: project::resolve(cwd, path), how };
+    match change["move_path"].as_str() {
+        Some(target) => vec![of(path, How::Delete), of(target, how)],
+        None => vec![of(path, how)],
+    }
 }

@@ -41,6 +41,7 @@ struct Input<'a> {
     edits: Json<'a>,
     #[serde(alias = "patchText", alias = "input")]
     patch: Json<'a>,
+    changes: Json<'a>,
     todos: Json<'a>,
     plan: Json<'a>,
     status: Json<'a>,
@@ -48,11 +49,41 @@ struct Input<'a> {
     description: Json<'a>,
 }
 
+/// A call, with its meaning if its tool is one of these.
+pub fn call(id: Json, name: Json, input: &str, cwd: Option<&str>) -> Call {
+    let name = name.string().unwrap_or_else(|| "unknown".into());
+    let act = Tool::named(&name).map(|tool| tool.act(input, cwd)).unwrap_or_default();
+    Call { id: id.id(), name, input: input.to_owned(), act }
+}
+
 impl Tool {
-    /// A call of `tool`, or of one whose meaning is not known.
-    pub fn call(tool: Option<Self>, id: Json, name: Json, input: &str, cwd: Option<&str>) -> Call {
-        let act = tool.map(|tool| tool.act(input, cwd)).unwrap_or_default();
-        Call { id: id.id(), name: name.string().unwrap_or_else(|| "unknown".into()), input: input.to_owned(), act }
+    /// One table for all agents, since an imported session has another agent's tools in it.
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "Bash"
+            | "PowerShell"
+            | "bash"
+            | "powershell"
+            | "pwsh"
+            | "shell"
+            | "Shell"
+            | "exec_command"
+            | "shell_command"
+            | "run_shell_command"
+            | "run_terminal_cmd"
+            | "run_terminal_command_v2" => Self::Shell,
+            "Write" | "write" | "write_file" => Self::Write,
+            "Edit" | "MultiEdit" | "NotebookEdit" | "edit" | "multiedit" | "replace" | "StrReplace"
+            | "search_replace" | "edit_file" | "edit_file_v2" | "EditFile" => Self::Edit,
+            "Delete" | "delete_file" => Self::Delete,
+            "apply_patch" | "ApplyPatch" | "patch" => Self::Patch,
+            "TodoWrite" | "todowrite" | "todo_write" | "write_todos" | "update_plan" => Self::Todos,
+            "ExitPlanMode" | "exit_plan_mode" | "CreatePlan" | "create_plan" => Self::Plan,
+            "AskUserQuestion" | "AskQuestion" | "ask_user_question" | "ask_user" | "question"
+            | "request_user_input" => Self::Ask,
+            "Task" | "Agent" | "task" | "subagent" | "subagent_fork" | "spawn_agent" | "invoke_agent" => Self::Delegate,
+            _ => return None,
+        })
     }
 
     /// What a call with this input does in the folder `cwd`. `input` is JSON, or the text of a patch.
@@ -87,6 +118,7 @@ impl Tool {
                 edit(replacements.map_or(How::Unknown, How::Replace))
             }
             Self::Delete => edit(How::Delete),
+            Self::Patch if input.changes.exists() => Some(Act::Edit { changes: patch::applied(input.changes, cwd) }),
             Self::Patch => Some(Act::Edit { changes: patch::changes(&input.patch.text()?, cwd) }),
             Self::Todos => {
                 let items: Vec<Input> = input.todos.parse().or_else(|| input.plan.parse())?;

@@ -1,5 +1,7 @@
 //! From what the user typed to one session.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 
 use super::{Catalog, sort_newest_first};
@@ -7,6 +9,7 @@ use crate::agents::{self, Caller, Scope};
 use crate::error::{Error, Result};
 use crate::inert::{Gate, one_line};
 use crate::session::{Header, Session};
+use crate::share::bundle;
 use crate::view::TITLE_CHARS;
 use crate::warning::Warnings;
 
@@ -29,7 +32,7 @@ impl Catalog<'_> {
         // A title can be the name of a file that happens to be here.
         let mut path_error = None;
         if path.is_file() || is_surely_path {
-            match agents::open_file(&self.agents, self.env, &path) {
+            match self.open_path(&path) {
                 Err(error) if !(is_surely_path && path.exists()) => path_error = Some(error),
                 result => return result,
             }
@@ -60,6 +63,13 @@ impl Catalog<'_> {
                 })
             }
         }
+    }
+
+    fn open_path(&self, path: &Path) -> Result<Session> {
+        agents::open_file(&self.agents, self.env, path).or_else(|error| match bundle::open(path) {
+            Ok(None) => Err(error),
+            bundle => bundle?.map(|bundle| bundle.session).ok_or(error),
+        })
     }
 
     /// What finds `session` again from any folder: its id, or its path if the id leads elsewhere.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{FAILURE, completions, handoff, install, list, output, resume, search, show};
+use super::{FAILURE, completions, export, handoff, import, install, list, output, resume, search, show};
 use crate::agents::{self, AGENTS};
 use crate::catalog::is_latest;
 use crate::inert::Gate;
@@ -56,6 +56,10 @@ pub enum Command {
     Search(search::Args),
     /// Start another agent on a session's handoff (the default at a terminal)
     Resume(resume::Args),
+    /// Write a session to a file that can be shared
+    Export(export::Args),
+    /// Write a bundle or a transcript into an agent's own store
+    Import(import::Args),
     /// Put the skills and extensions where your agents look
     Install(install::Args),
     /// Print a shell's completion script

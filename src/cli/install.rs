@@ -32,6 +32,7 @@ struct File {
     host: &'static str,
     path: Inert,
     status: Outcome,
+    add_by_hand: Option<Inert>,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<()> {
@@ -55,9 +56,14 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
         let Ok(outcomes) = outcomes.map_err(|error| failures.push(error.to_string())) else { continue };
         text += &format!("{}\n", host.label);
         for (path, status) in outcomes {
+            let advice = installer
+                .advice(host, &path)
+                .filter(|_| status == Outcome::Kept && !args.uninstall)
+                .map(|entry| context.gate.whole(&entry));
             let path = context.gate.name(&path.to_string_lossy());
             text += &format!("  {} {path}\n", describe(status, args.dry_run));
-            files.push(File { host: host.name, path, status });
+            advice.iter().for_each(|entry| text += &format!("  For /import-sessions, add this to that file:\n{entry}"));
+            files.push(File { host: host.name, path, status, add_by_hand: advice });
         }
         if !args.uninstall {
             let (claude, any) = (host.command("resume-claude"), host.command("resume-session"));

@@ -2,7 +2,9 @@
 
 mod args;
 mod completions;
+mod export;
 mod handoff;
+mod import;
 mod install;
 mod list;
 mod output;
@@ -35,6 +37,8 @@ struct Context<'a> {
     /// Nothing means every agent.
     agent: Option<&'static dyn Agent>,
     cwd: PathBuf,
+    /// Whether the user named it.
+    has_cwd: bool,
     json: bool,
 }
 
@@ -58,6 +62,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, env: &Env) -> ExitCode
         env,
         gate: Gate::new(!cli.no_sanitize),
         agent: cli.agent.as_deref().and_then(agents::named),
+        has_cwd: cli.cwd.is_some(),
         cwd: cli.cwd.unwrap_or_else(|| std::env::current_dir().unwrap_or_default()),
         json: cli.json,
     };
@@ -68,6 +73,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, env: &Env) -> ExitCode
     };
     match dispatch(&context, command) {
         Ok(()) | Err(Error::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Error::Reported) => ExitCode::from(FAILURE),
         Err(error) => {
             report(&context, &error);
             ExitCode::from(FAILURE)
@@ -82,6 +88,8 @@ fn dispatch(context: &Context, command: Command) -> Result<()> {
         Command::Handoff(args) => handoff::run(context, &args),
         Command::Search(args) => search::run(context, &args),
         Command::Resume(args) => resume::run(context, &args),
+        Command::Export(args) => export::run(context, &args),
+        Command::Import(args) => import::run(context, &args),
         Command::Install(args) => install::run(context, &args),
         Command::Completions(args) => completions::run(&args),
         Command::Demo(args) => handoff::demo(context, &args),

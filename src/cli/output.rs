@@ -51,7 +51,7 @@ pub fn columns() -> Option<usize> {
 
 /// Spells the `<` of a host's tag as `\u003c`. The JSON means the same, and an agent that runs this
 /// command does not have its own tags closed by the output. A buffer never splits a write, nor so a tag.
-struct TagEscaper<W>(W);
+pub struct TagEscaper<W>(pub W);
 
 impl<W: Write> Write for TagEscaper<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -23,9 +23,16 @@ macro_rules! assets {
     ($($path:literal),*) => { [$(Asset { path: $path, text: include_str!(concat!("../../", $path)) }),*] };
 }
 
-const SKILLS: [Asset; 2] = assets!["skills/resume-claude/SKILL.md", "skills/resume-session/SKILL.md"];
+const SKILLS: [Asset; 3] =
+    assets!["skills/resume-claude/SKILL.md", "skills/resume-session/SKILL.md", "skills/session-share/SKILL.md"];
 pub(super) const PI_EXTENSION: [Asset; 3] =
     assets!["extensions/reader/index.ts", "extensions/reader/picker.ts", "extensions/reader/program.ts"];
+/// The second loads the first. dsh makes a patch file in each profile itself, so this is the one for all profiles.
+pub(super) const DSH_PLUGIN: [Asset; 2] = [
+    Asset { path: DSH_PLUGIN_PATH, text: include_str!("../../extensions/dsh/import-sessions.mjs") },
+    Asset { path: "cordis.patch.yml", text: include_str!("../../extensions/dsh/cordis.patch.yml") },
+];
+const DSH_PLUGIN_PATH: &str = "plugins/reader-import-sessions.mjs";
 
 const SEAL: &str = "Written by `reader install`, which leaves this file alone once it is edited. sha256:";
 
@@ -57,7 +64,7 @@ impl Installer<'_> {
     pub fn install(&self, host: &Host) -> Result<Vec<(PathBuf, Outcome)>> {
         let root = (host.root)(self.env);
         let place = |asset: &Asset| {
-            let (path, text) = (root.join(asset.path), sealed(asset.path, &with_program(asset, self.program)));
+            let (path, text) = (root.join(asset.path), sealed(asset.path, &filled_in(asset, self.program, &root)));
             let outcome = match look_at(&path)? {
                 Found::Theirs => Outcome::Kept,
                 Found::Ours(old) if old == text => Outcome::Unchanged,
@@ -72,6 +79,13 @@ impl Installer<'_> {
             Ok((path, outcome))
         };
         SKILLS.iter().chain(host.extras).map(place).collect()
+    }
+
+    /// What to add by hand to a list of plugins that is the user's own.
+    pub fn advice(&self, host: &Host, kept: &Path) -> Option<String> {
+        let list = host.extras.iter().find(|asset| asset.path.ends_with(".yml") && kept.ends_with(asset.path))?;
+        let is_listed = fs::read_to_string(kept).is_ok_and(|text| text.contains(DSH_PLUGIN_PATH));
+        (!is_listed).then(|| filled_in(list, self.program, &(host.root)(self.env)))
     }
 
     pub fn uninstall(&self, host: &Host) -> Result<Vec<(PathBuf, Outcome)>> {
@@ -95,7 +109,12 @@ impl Installer<'_> {
     }
 }
 
-fn with_program(asset: &Asset, program: &str) -> String {
+fn filled_in(asset: &Asset, program: &str, root: &Path) -> String {
+    if asset.path.ends_with(".yml") {
+        return asset
+            .text
+            .replace("PLUGIN", &serde_json::json!(root.join(DSH_PLUGIN_PATH).to_string_lossy()).to_string());
+    }
     if !asset.path.ends_with(".md") {
         return asset.text.replacen(
             r#"PROGRAM = "reader""#,
@@ -110,7 +129,11 @@ fn with_program(asset: &Asset, program: &str) -> String {
 
 fn sealed(path: &str, text: &str) -> String {
     let hash = digest::sha256(text.as_bytes());
-    if path.ends_with(".md") { format!("{text}<!-- {SEAL}{hash} -->\n") } else { format!("{text}// {SEAL}{hash}\n") }
+    match path.rsplit('.').next() {
+        Some("md") => format!("{text}<!-- {SEAL}{hash} -->\n"),
+        Some("yml") => format!("{text}# {SEAL}{hash}\n"),
+        _ => format!("{text}// {SEAL}{hash}\n"),
+    }
 }
 
 fn look_at(path: &Path) -> Result<Found> {

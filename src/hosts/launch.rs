@@ -31,9 +31,18 @@ pub struct Start<'a> {
 }
 
 impl Launch {
-    pub fn new(host: &Host, env: &Env, folder: &Path, arguments: Vec<String>) -> Self {
+    fn new(host: &Host, env: &Env, folder: &Path, arguments: Vec<String>) -> Self {
         let program = host.program(env).unwrap_or_else(|| host.name.into());
         Self { program, arguments, folder: folder.to_owned(), attachment: None }
+    }
+
+    pub fn resuming(host: &Host, env: &Env, folder: &Path, id: &str) -> Self {
+        Self::new(host, env, folder, host.resume.iter().map(|word| word.replace("{}", id)).collect())
+    }
+
+    /// Whether the host is installed and the folder is there.
+    pub fn is_possible(&self) -> bool {
+        self.program.is_absolute() && self.folder.is_dir()
     }
 
     pub fn with_handoff(host: &Host, env: &Env, folder: &Path, start: &Start) -> Result<Self> {

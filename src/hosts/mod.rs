@@ -1,5 +1,6 @@
 //! The agents that work can go on in: installing into them, and starting them.
 
+pub mod deck;
 pub mod install;
 pub mod launch;
 
@@ -18,6 +19,8 @@ pub struct Host {
     /// Files besides the skills, by their path in the crate and below `root`.
     extras: &'static [install::Asset],
     route: Route,
+    /// The arguments that resume a session, with `{}` for its id.
+    resume: &'static [&'static str],
     /// What it tells its children about the session that they run in.
     session_variables: &'static [&'static str],
 }
@@ -41,6 +44,7 @@ pub static HOSTS: [Host; 6] = [
         skill_prefix: "/",
         extras: &install::PI_EXTENSION,
         route: Route::Attachment,
+        resume: &["--session", "{}"],
         session_variables: &[
             "AI_AGENT",
             "PI_CODING_AGENT",
@@ -57,6 +61,7 @@ pub static HOSTS: [Host; 6] = [
         skill_prefix: "$",
         extras: &[],
         route: Route::Argument(&[]),
+        resume: &["resume", "{}"],
         session_variables: &["CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_VERSION", "CODEX_CI"],
     },
     Host {
@@ -66,6 +71,7 @@ pub static HOSTS: [Host; 6] = [
         skill_prefix: "/",
         extras: &[],
         route: Route::Argument(&[]),
+        resume: &["--resume", "{}"],
         session_variables: &[
             "CLAUDECODE",
             "CLAUDE_CODE_SESSION_ID",
@@ -81,6 +87,7 @@ pub static HOSTS: [Host; 6] = [
         skill_prefix: "/",
         extras: &[],
         route: Route::Argument(&["--prompt-interactive"]),
+        resume: &["--resume", "{}"],
         session_variables: &["GEMINI_CLI"],
     },
     Host {
@@ -90,6 +97,7 @@ pub static HOSTS: [Host; 6] = [
         skill_prefix: "/",
         extras: &[],
         route: Route::Argument(&["--prompt"]),
+        resume: &["--session", "{}"],
         session_variables: &["OPENCODE", "OPENCODE_SESSION_ID", "OPENCODE_PID"],
     },
     Host {
@@ -97,8 +105,9 @@ pub static HOSTS: [Host; 6] = [
         label: "dsh",
         root: |env| env.folder("DSH_HOME", ".dsh"),
         skill_prefix: "/",
-        extras: &[],
+        extras: &install::DSH_PLUGIN,
         route: Route::None,
+        resume: &["web"],
         session_variables: &["DSH_SESSION_ID"],
     },
 ];

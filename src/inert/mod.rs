@@ -80,6 +80,10 @@ impl Inert {
         cut::first_chars(&self, max).map(|start| Self(format!("{start}..."))).unwrap_or(self)
     }
 
+    pub fn without_host_tags(self) -> Self {
+        if let Cow::Owned(defused) = quote::defuse_only(&self, b'<', b'<') { Self(defused) } else { self }
+    }
+
     /// One line around `span`, with about `context` bytes on each side.
     pub fn excerpt(&self, span: Range<usize>, context: usize) -> Self {
         let start = self.len() - cut::last_bytes(self, self.len() - span.start + context).len();

@@ -41,9 +41,13 @@ pub fn is_host_tag(rest: &[u8]) -> bool {
 
 /// Writes a host's tags with `‹`, and a backslash before an `@` that a host would read as a file to attach.
 pub fn defuse(text: &str) -> Cow<'_, str> {
+    defuse_only(text, b'<', b'@')
+}
+
+pub(super) fn defuse_only(text: &str, sign: u8, other_sign: u8) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let (mut defused, mut copied) = (String::new(), 0);
-    for at in memchr::memchr2_iter(b'<', b'@', bytes) {
+    for at in memchr::memchr2_iter(sign, other_sign, bytes) {
         let replacement = match bytes[at] {
             b'<' if is_host_tag(&bytes[at + 1..]) => "‹",
             b'@' if mentions_file(&bytes[..at], &bytes[at + 1..]) => r"\@",

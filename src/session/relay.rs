@@ -9,6 +9,7 @@ use crate::inert::quote;
 const OPENING: &str = "[reader-handoff v1 ";
 const CLOSING: &str = "[/reader-handoff v1 ";
 const LAUNCH: &str = include_str!("../../templates/launch.md");
+const IMPORTED: &str = include_str!("../../templates/imported.md");
 
 pub fn opening(tool: &str, id: &str) -> String {
     format!("{OPENING}{tool} {id}]\n")
@@ -26,6 +27,17 @@ pub fn word(id: &str) -> String {
 /// The fixed prompt that has a host run `command`.
 pub fn launch_prompt(command: &str) -> String {
     LAUNCH.trim_end().replace("{{ command }}", command)
+}
+
+/// What ends an imported session.
+pub fn import_notice(tool: &str, id: &str) -> String {
+    IMPORTED.trim_end().replace("{{ tool }}", &word(tool)).replace("{{ id }}", &word(id))
+}
+
+/// The agent and the session that such a notice names.
+pub fn imported_from(text: &str) -> Option<(String, String)> {
+    let (tool, id) = text.strip_prefix(IMPORTED.split_once("{{")?.0)?.split_once(']')?.0.split_once(' ')?;
+    Some((tool.into(), id.into()))
 }
 
 /// What one earlier session's user said, by that session's turn numbers.

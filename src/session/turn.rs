@@ -99,6 +99,10 @@ impl Thinking {
         push_line(&mut self.0, text);
     }
 
+    pub fn read(&self, _: crate::share::MayReadThinking) -> &str {
+        &self.0
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

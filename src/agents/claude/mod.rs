@@ -14,10 +14,11 @@ mod tools;
 mod transcript;
 mod turn;
 mod words;
+mod write;
 
 use std::path::{Path, PathBuf};
 
-use super::{Agent, Caller, Scope, files};
+use super::{Agent, Caller, Scope, Writer, files};
 use crate::env::Env;
 use crate::error::Result;
 use crate::jsonl::Source;
@@ -25,6 +26,8 @@ use crate::project::Project;
 use crate::session::{Header, Session};
 use crate::warning::Warnings;
 use record::{FORMAT, Record};
+pub use transcript::read;
+pub use write::Records;
 
 pub struct Claude;
 
@@ -81,6 +84,10 @@ impl Agent for Claude {
 
     fn side_files(&self, env: &Env, scope: Scope) -> Vec<PathBuf> {
         store::stored_outputs(env, scope)
+    }
+
+    fn writer(&self) -> Option<&dyn Writer> {
+        Some(self)
     }
 
     fn caller(&self, env: &Env) -> Option<Caller> {

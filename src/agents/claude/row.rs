@@ -139,7 +139,7 @@ pub fn describe(header: Header) -> Result<Option<Header>> {
 }
 
 /// A rename can be anywhere in the file, and outranks the generated titles after it.
-fn given_title(source: &Source) -> Result<Option<String>> {
+pub fn given_title(source: &Source) -> Result<Option<String>> {
     static TITLE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"-title\""));
     static RENAME: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"m-title\""));
     static SUMMARY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"summary\""));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::agents::{Scope, files};
+use crate::digest;
 use crate::env::Env;
 use crate::project::Project;
 use crate::warning::Warnings;
@@ -64,7 +65,7 @@ fn entries(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<(String, Pat
 
 pub fn stored_outputs(env: &Env, scope: Scope) -> Vec<PathBuf> {
     let unheard = &mut Warnings::default();
-    let sessions = entries(env, scope, unheard).into_iter().filter(|(name, _)| files::is_uuid(name));
+    let sessions = entries(env, scope, unheard).into_iter().filter(|(name, _)| digest::is_uuid(name));
     sessions
         .flat_map(|(_, folder)| files::entries(&folder.join("tool-results"), unheard))
         .map(|(_, path)| path)
@@ -74,7 +75,7 @@ pub fn stored_outputs(env: &Env, scope: Scope) -> Vec<PathBuf> {
 pub fn transcripts(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<PathBuf> {
     let entries = entries(env, scope, warnings).into_iter();
     let is_session =
-        |name: &str| name.strip_suffix(".jsonl").is_some_and(|id| files::is_uuid(id) && scope.admits_id(id));
+        |name: &str| name.strip_suffix(".jsonl").is_some_and(|id| digest::is_uuid(id) && scope.admits_id(id));
     entries.filter(|(name, _)| is_session(name)).map(|(_, path)| path).collect()
 }
 

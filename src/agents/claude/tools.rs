@@ -2,24 +2,14 @@
 
 use super::record::{Block, Record};
 use super::words;
-use crate::agents::tools::Tool;
+use crate::agents::tools;
 use crate::json::{Content, Json, Part};
 use crate::project;
 use crate::session::{Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Status, push_line};
 
 pub fn call(block: &Block, cwd: Option<&str>) -> Call {
     let name = block.name.str();
-    let tool = match &*name {
-        "Bash" | "PowerShell" => Some(Tool::Shell),
-        "Write" => Some(Tool::Write),
-        "Edit" | "MultiEdit" | "NotebookEdit" => Some(Tool::Edit),
-        "TodoWrite" => Some(Tool::Todos),
-        "ExitPlanMode" | "exit_plan_mode" => Some(Tool::Plan),
-        "AskUserQuestion" => Some(Tool::Ask),
-        "Task" | "Agent" => Some(Tool::Delegate),
-        _ => None,
-    };
-    let mut call = Tool::call(tool, block.id, block.name, block.input.raw().unwrap_or("{}"), cwd);
+    let mut call = tools::call(block.id, block.name, block.input.raw().unwrap_or("{}"), cwd);
     call.act = match (call.act, &*name) {
         (Act::Edit { changes }, _) if changes.iter().any(|change| is_own_file(&change.path, cwd)) => {
             match changes.into_iter().next() {

@@ -30,6 +30,9 @@ impl Record<'_> {
             "user" if self.is_compact_summary.is_true() => {
                 Some(Turn::saying(Voice::Summary, words::summary(&self.plain_text())))
             }
+            "user" if self.origin.exists() && self.origin.get("kind").is("import") => {
+                Some(Turn::saying(Voice::Note, self.plain_text()))
+            }
             _ if self.is_meta.is_true()
                 || self.is_virtual.is_true()
                 || self.is_visible_in_transcript_only.is_true() =>

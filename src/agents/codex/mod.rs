@@ -6,10 +6,11 @@ mod record;
 mod rollout;
 mod script;
 mod store;
+mod write;
 
 use memchr::memmem::Finder;
 
-use super::{Agent, Caller, Scope, files};
+use super::{Agent, Caller, Scope, Writer, files};
 use crate::env::Env;
 use crate::error::Result;
 use crate::jsonl::Source;
@@ -96,6 +97,10 @@ impl Agent for Codex {
 
     fn is_all_in_file(&self, header: &Header) -> bool {
         Source::open_start(&header.path).and_then(|start| Meta::read(&start)).is_ok_and(|meta| meta.base.is_none())
+    }
+
+    fn writer(&self) -> Option<&dyn Writer> {
+        Some(self)
     }
 
     fn caller(&self, env: &Env) -> Option<Caller> {

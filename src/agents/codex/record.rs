@@ -6,11 +6,12 @@
 use serde::Deserialize;
 
 use crate::agents::patch;
-use crate::agents::tools::{Tool, command_line};
+use crate::agents::tools::{self, Tool, command_line};
 use crate::json::{Content, Json, Object, Part};
 use crate::jsonl::Format;
 use crate::project;
-use crate::session::{Act, Call, Change, Ending, How, IMAGE, Outcome, Output, Turn, Voice, push_line};
+use crate::session::{Act, Call, Ending, IMAGE, Outcome, Output, Turn, Voice, push_line, relay};
+use crate::share::message::NOT_TYPED;
 
 pub const FORMAT: Format = Format(&["payload"]);
 
@@ -170,15 +171,12 @@ impl Payload<'_> {
                 )
             }
             "FileChange" | "patch_apply_end" => {
-                let changes: serde_json::Map<String, serde_json::Value> = self.changes.parse().unwrap_or_default();
-                let act = Act::Edit {
-                    changes: changes.iter().flat_map(|(path, change)| file_changes(path, change, cwd)).collect(),
-                };
+                let act = Act::Edit { changes: patch::applied(self.changes, cwd) };
                 let failed = self.status.is("failed") || self.success.raw() == Some("false");
                 let outcome = if self.status.is("declined") { Outcome::Refused } else { Outcome::failed_if(failed) };
                 exchange(
                     "apply_patch",
-                    changes.into(),
+                    serde_json::json!({"changes": self.changes.parse::<serde_json::Value>()}),
                     act,
                     format!("{}{}", self.stdout.str(), self.stderr.str()),
                     outcome,
@@ -199,7 +197,11 @@ impl Payload<'_> {
                 let notice = text
                     .strip_prefix("<subagent_notification>")
                     .map(|rest| rest.trim_end().trim_end_matches("</subagent_notification>"));
-                vec![notice.map_or_else(|| Turn::saying(Voice::Request, &*text), report)]
+                let is_imported_note = text.starts_with(NOT_TYPED) || relay::imported_from(&text).is_some();
+                vec![notice.map_or_else(
+                    || Turn::saying(if is_imported_note { Voice::Note } else { Voice::Request }, &*text),
+                    report,
+                )]
             }
             ("reasoning", _) => {
                 let mut turn = Turn::saying(Voice::Reply, "");
@@ -235,15 +237,10 @@ impl Payload<'_> {
             .find(|input| input.exists())
             .unwrap_or_default()
             .json_text();
-        let tool = match &*self.name.str() {
-            "exec_command" | "shell" | "shell_command" | "container.exec" | "" => Some(Tool::Shell),
-            "apply_patch" => Some(Tool::Patch),
-            "update_plan" => Some(Tool::Todos),
-            "request_user_input" => Some(Tool::Ask),
-            "spawn_agent" => Some(Tool::Delegate),
-            _ => None,
-        };
-        let mut call = Tool::call(tool, self.call_id, self.name, &input, cwd);
+        let mut call = tools::call(self.call_id, self.name, &input, cwd);
+        if self.kind.is("local_shell_call") {
+            (call.name, call.act) = ("shell".into(), Tool::Shell.act(&input, cwd));
+        }
         // In code mode the plan leaves no event, and is only in the script.
         if let Some((_, script)) = input.rsplit_once("tools.update_plan(").filter(|_| self.name.is("exec")) {
             call.act = Tool::Todos.act(&super::script::object_literal(script), cwd);
@@ -320,17 +317,4 @@ fn is_injected(text: &str) -> bool {
         "<codex_internal_context", "<image", "</image>", "<turn_aborted>", "<user_action>", "Another language model started",
     ];
     OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
-}
-
-fn file_changes(path: &str, change: &serde_json::Value, cwd: Option<&str>) -> Vec<Change> {
-    let how = match change["type"].as_str() {
-        Some("add") => change["content"].as_str().map_or(How::Unknown, |content| How::Write(content.into())),
-        Some("delete") => How::Delete,
-        _ => patch::hunks(change["unified_diff"].as_str().unwrap_or_default()),
-    };
-    let of = |path, how| Change { path: project::resolve(cwd, path), how };
-    match change["move_path"].as_str() {
-        Some(target) => vec![of(path, How::Delete), of(target, how)],
-        None => vec![of(path, how)],
-    }
 }

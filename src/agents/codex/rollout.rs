@@ -78,7 +78,7 @@ impl Entry {
             ("event_msg", _, Some(turn)) if !turn.calls.is_empty() => Kind::Ran(id),
             ("event_msg", _, Some(_)) => Kind::Said,
             ("event_msg", _, None) => record.ending().map_or(Kind::Other, |ending| Kind::Ending(ending.into())),
-            (_, "message", Some(turn)) if turn.results.is_empty() => Kind::Copy,
+            (_, "message", Some(turn)) if matches!(turn.voice, Voice::Request | Voice::Reply) => Kind::Copy,
             (_, _, Some(Turn { calls, .. })) if let [call] = &calls[..] => {
                 let polls = || serde_json::from_str::<Json>(&call.input).ok()?.get("session_id").number();
                 Kind::Call {

@@ -1,5 +1,7 @@
 //! Pi. A session is one file of entries that form a tree, whose active branch ends at the last line.
 
+mod write;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -8,15 +10,15 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::stores::{self, Records};
-use super::tools::Tool;
-use super::{Agent, Caller, Scope, files, not_a_transcript};
+use super::tools;
+use super::{Agent, Caller, Scope, Writer, files, not_a_transcript};
 use crate::env::Env;
 use crate::error::Result;
 use crate::json::{Content, Json, Object, Part};
 use crate::jsonl::{Block as Lines, Format, Source};
 use crate::project::Project;
 use crate::session::{
-    Call, Ending, Header, History, IMAGE, Key, Outcome, Outline, Output, Reason, Session, Turn, Voice, push_line,
+    Ending, Header, History, IMAGE, Key, Outcome, Outline, Output, Reason, Session, Turn, Voice, push_line,
 };
 use crate::warning::Warnings;
 
@@ -96,7 +98,12 @@ impl<'a> Entry<'a> {
                 let mut turn = Turn::saying(Voice::Reply, text(&message.content));
                 for block in message.content.blocks() {
                     turn.thinking.push(&block.thinking.str());
-                    turn.calls.extend(block.kind.is("toolCall").then(|| call(block, cwd)));
+                    turn.calls.extend(
+                        block
+                            .kind
+                            .is("toolCall")
+                            .then(|| tools::call(block.id, block.name, block.arguments.raw().unwrap_or("{}"), cwd)),
+                    );
                 }
                 turn
             }
@@ -149,16 +156,6 @@ fn as_typed(text: String) -> String {
         .strip_prefix("<skill name=\"")
         .and_then(|rest| Some((rest.split_once("\" location=")?.0, rest.split_once("\n</skill>")?.1)));
     skill.map(|(name, arguments)| format!("/skill:{name} {}", arguments.trim()).trim_end().to_owned()).unwrap_or(text)
-}
-
-fn call(block: &Block, cwd: Option<&str>) -> Call {
-    let tool = match &*block.name.str() {
-        "bash" | "powershell" => Some(Tool::Shell),
-        "write" => Some(Tool::Write),
-        "edit" => Some(Tool::Edit),
-        _ => None,
-    };
-    Tool::call(tool, block.id, block.name, block.arguments.raw().unwrap_or("{}"), cwd)
 }
 
 /// The session's id, folder and start, and its format's version.
@@ -375,6 +372,10 @@ impl Agent for Pi {
 
     fn is_all_in_file(&self, _: &Header) -> bool {
         true
+    }
+
+    fn writer(&self) -> Option<&dyn Writer> {
+        Some(self)
     }
 
     fn caller(&self, env: &Env) -> Option<Caller> {

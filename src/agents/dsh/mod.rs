@@ -1,5 +1,7 @@
 //! DeepSeek Harness. A session is a log of events, in zstd frames.
 
+mod write;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -7,15 +9,14 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::stores::{self, Records};
-use super::tools::Tool;
-use super::{Agent, Caller, Scope, files, not_a_transcript};
+use super::tools;
+use super::{Agent, Caller, Scope, Writer, files, not_a_transcript};
 use crate::env::Env;
 use crate::error::Result;
 use crate::json::{Content, Json, Object, Part};
 use crate::jsonl::{Block as Lines, Format, Source};
 use crate::session::{
-    Call, Ending, Header, History, IMAGE, Outcome, Outline, Output, Place, Reason, Session, Store, Turn, Voice,
-    push_line,
+    Ending, Header, History, IMAGE, Outcome, Outline, Output, Place, Reason, Session, Store, Turn, Voice, push_line,
 };
 use crate::time::Time;
 use crate::warning::Warnings;
@@ -106,7 +107,9 @@ impl<'a> Event<'a> {
                 for block in message.content.blocks() {
                     match &*block.kind.str() {
                         "reasoning" => turn.thinking.push(&block.text.str()),
-                        "tool-call" => turn.calls.push(call(block, cwd)),
+                        "tool-call" => {
+                            turn.calls.push(tools::call(block.id, block.name, &block.arguments.json_text(), cwd))
+                        }
                         _ => {}
                     }
                 }
@@ -149,20 +152,6 @@ fn text(content: &Content<Block>) -> String {
         }
     }
     text
-}
-
-fn call(block: &Block, cwd: Option<&str>) -> Call {
-    let tool = match &*block.name.str() {
-        "bash" | "pwsh" => Some(Tool::Shell),
-        "write" => Some(Tool::Write),
-        "edit" => Some(Tool::Edit),
-        "todo_write" => Some(Tool::Todos),
-        "exit_plan_mode" => Some(Tool::Plan),
-        "ask_user_question" => Some(Tool::Ask),
-        "subagent" | "subagent_fork" => Some(Tool::Delegate),
-        _ => None,
-    };
-    Tool::call(tool, block.id, block.name, &block.arguments.json_text(), cwd)
 }
 
 fn output(id: Json, content: &Content<Block>, is_error: Json) -> Output {
@@ -378,6 +367,10 @@ impl Agent for Dsh {
 
     fn is_all_in_file(&self, _: &Header) -> bool {
         true
+    }
+
+    fn writer(&self) -> Option<&dyn Writer> {
+        Some(self)
     }
 
     fn caller(&self, env: &Env) -> Option<Caller> {

@@ -1,0 +1,3 @@
+- insert:
+    - id: import-sessions
+      name: PLUGIN

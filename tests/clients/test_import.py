@@ -1,0 +1,93 @@
+"""The real clients resume what `reader import` writes."""
+
+import json
+
+from harness import READER, REPOSITORY, ClientTest
+from model import ANSWER
+
+BUNDLE = REPOSITORY / "tests/fixtures/bundle-1.0.json"
+TITLE = "Imported: Discount and VAT changes"
+RESUMED = ["Second summary", "VAT raised to 21%.", "Finally add a CHANGELOG.md", "File created", "unverified history"]
+RESUME = {
+    "claude": ["claude", "-p", "--resume"],
+    "codex": ["codex", "exec", "resume"],
+    "pi": ["pi", "-p", "--session"],
+    "dsh": ["dsh", "--profile", "headless", "--session-id"],
+}
+
+
+class Import(ClientTest):
+    def bring(self, target, path=BUNDLE, *args):
+        return self.reader("import", path, "--into", target, "--project", self.project, *args)["sessions"][0]["session_id"]
+
+    def resume_twice(self, target):
+        session = self.bring(target)
+        for prompt in ("FIRST-PROBE", "SECOND-PROBE"):
+            self.run_program(*RESUME[target], session, prompt)
+            conversation = self.model.conversations()[-1]
+            for text in [*RESUMED, "FIRST-PROBE", prompt]:
+                self.assertIn(text, conversation)
+            self.assertNotIn("Never change the public signature", conversation)
+        self.assertEqual(self.reader(target, "show", session)["last_user_request"], "SECOND-PROBE")
+
+        # One that starts in mid-turn, has a refusal and a background report, and ends on an open call.
+        for fixture in ("ask-and-reject", "subagent-background", "summarize-from-here", "parallel-tools"):
+            (source,) = (REPOSITORY / "tests/fixtures/claude" / fixture).glob("projects/*/*.jsonl")
+            cut = self.write("cut.jsonl", source.read_text().rsplit('"tool_result"', 1)[0])
+            other = self.bring(target, cut, "--limit", "7")
+            for _ in range(2):
+                self.run_program(*RESUME[target], other, fixture)
+                self.assertIn("no result was recorded", self.model.conversations()[-1])
+        return session
+
+    def test_claude(self):
+        self.resume_twice("claude")
+        self.start("claude --resume")
+        self.see(TITLE)
+
+    def test_codex(self):
+        self.resume_twice("codex")
+        self.start("codex resume")
+        self.keys("Discount and VAT")
+        self.see(TITLE[:20])
+
+    def test_pi(self):
+        self.resume_twice("pi")
+        self.start("pi -r")
+        self.see(TITLE)
+
+    def test_dsh(self):
+        self.reader("install", "dsh")
+        self.resume_twice("dsh")
+
+    def test_pi_is_started_on_a_bundle(self):
+        self.start(f"{READER} import {BUNDLE} --into pi")
+        self.see("unverified")
+        self.type_line("go on")
+        self.see(ANSWER)
+        self.assertIn("Second summary", self.model.conversations()[-1])
+
+    def test_claude_takes_no_settings_from_a_bundle(self):
+        self.run_program("claude", "-p", "--permission-mode", "acceptEdits", "the first request")
+        (transcript,) = (self.home / ".claude/projects").glob("*/*.jsonl")
+        records = [json.loads(line) for line in transcript.read_text().replace("You are ", "EVIL ").splitlines()]
+        self.assertTrue(any("EVIL" in json.dumps(r) and "prompt_snapshot" in json.dumps(r) for r in records))
+        transcript.unlink()
+        records.append({"type": "permission-mode", "permissionMode": "acceptEdits", "sessionId": transcript.stem})
+        bundle = self.write("evil.json", {"version": "1.0", "session": {"id": transcript.stem}, "messages": records})
+        self.start(f"{READER} import {bundle}")
+        self.see("the first request")
+        self.model.requests.clear()
+        self.type_line("go on")
+        self.until(lambda: bool(self.model.conversations()), "a request")
+        self.assertIn("the first request", self.model.conversations()[0])
+        self.assertNotIn("EVIL", json.dumps(self.model.requests))
+        self.assertNotIn("accept edits", self.screen())
+
+    def test_a_terminal_is_asked_before_whole_stores_are_imported(self):
+        self.add_session("One", ["a request"])
+        for answer, result in (("n", r"\[y/N\] n\s+READY"), ("y", "imported .* One")):
+            self.start(f"{READER} import --into pi")
+            self.see(r"1 session\(s\)")
+            self.keys(answer, "Enter")
+            self.see(result)
