@@ -28,6 +28,10 @@ impl<'a> Json<'a> {
         self.0.is_some()
     }
 
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0.or(other.0))
+    }
+
     pub fn text(self) -> Option<Cow<'a, str>> {
         let raw = self.raw()?;
         let inner = raw.strip_prefix('"')?.strip_suffix('"')?;
@@ -123,6 +127,13 @@ impl<B> Default for Content<'_, B> {
 }
 
 impl<B> Content<'_, B> {
+    pub fn into_blocks(self) -> impl Iterator<Item = B> {
+        self.0.into_iter().filter_map(|part| match part {
+            Part::Block(block) => Some(block),
+            Part::Text(_) => None,
+        })
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = &B> {
         self.0.iter().filter_map(|part| match part {
             Part::Block(block) => Some(block),

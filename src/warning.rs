@@ -26,6 +26,21 @@ impl Warnings {
         self.count("unknown_records_skipped", kinds.values().sum(), &message);
     }
 
+    pub fn malformed_records(&mut self, count: usize) {
+        self.count("malformed_records_skipped", count, "Skipped {} malformed transcript record(s).");
+    }
+
+    pub fn old_layout(&mut self, layout: &str, folder: &std::path::Path, remedy: &str) {
+        self.add(
+            "old_layout_not_read",
+            format!("{} holds only {layout}, which is not read. {remedy}", folder.display()),
+        );
+    }
+
+    pub fn other_sessions(&mut self, count: usize) {
+        self.count("other_sessions_in_file", count, "The file holds {} more session(s). This is the newest one.");
+    }
+
     pub fn unknown_version(&mut self, agent: &str, version: impl std::fmt::Display, is_known: bool) {
         if !is_known {
             self.add(

@@ -2,10 +2,13 @@
 
 mod claude;
 mod codex;
+mod cursor;
 mod dsh;
 mod files;
+mod gemini;
 mod jsonl;
 mod markdown;
+mod opencode;
 mod patch;
 mod pi;
 mod sqlite;
@@ -31,8 +34,17 @@ pub static BUNDLE_HOME: &dyn Agent = &claude::Claude;
 pub const TRANSCRIPT_ENDINGS: &[&str] = &[".jsonl", ".jsonl.zst", ".jsonl.zstd"];
 
 /// Every agent. A file of unknown origin is offered to them in this order.
-pub static AGENTS: &[&dyn Agent] =
-    &[&codex::Codex, &pi::Pi, &dsh::Dsh, &claude::Claude, &jsonl::Jsonl, &markdown::Markdown];
+pub static AGENTS: &[&dyn Agent] = &[
+    &opencode::OpenCode,
+    &cursor::Cursor,
+    &codex::Codex,
+    &pi::Pi,
+    &dsh::Dsh,
+    &gemini::Gemini,
+    &claude::Claude,
+    &jsonl::Jsonl,
+    &markdown::Markdown,
+];
 
 pub trait Agent: Sync {
     /// Its name on the command line and in JSON.
@@ -112,10 +124,14 @@ impl<'a> Scope<'a> {
 
     /// For an agent whose sessions stay in the folder where they start.
     fn admits(self, header: &Header) -> bool {
+        self.admits_cwd(header.cwd.as_deref()) && self.admits_id(&header.id)
+    }
+
+    fn admits_cwd(self, cwd: Option<&str>) -> bool {
         match self {
-            Self::Project(project) => header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)),
+            Self::Project(project) => cwd.is_some_and(|cwd| project.holds(cwd)),
             Self::MovedTo(_) => false,
-            Self::Id(_) | Self::All => self.admits_id(&header.id),
+            Self::Id(_) | Self::All => true,
         }
     }
 

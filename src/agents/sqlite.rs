@@ -9,6 +9,7 @@ use rusqlite::{Connection, OpenFlags, Row};
 
 use crate::error::{Error, Result};
 use crate::jsonl::{self, Source};
+use crate::time::Time;
 
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -46,4 +47,10 @@ pub fn text(row: &Row, column: usize) -> String {
         Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => jsonl::decode(bytes).into_owned(),
         _ => String::new(),
     }
+}
+
+/// A column of milliseconds since the epoch, or of text that spells a time.
+pub fn time(row: &Row, column: usize) -> Option<Time> {
+    row.get::<_, f64>(column)
+        .map_or_else(|_| Time::parse(&text(row, column)), |millis| Time::from_millis(millis as i64))
 }

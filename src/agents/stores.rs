@@ -47,6 +47,10 @@ impl Loaded {
         self.ending = Some((self.turns.len(), ending));
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.ending.as_ref().is_some_and(|(after, _)| *after == self.turns.len())
+    }
+
     /// Where the next turn will go.
     pub fn position(&self) -> usize {
         self.turns.len()

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::patch;
 use crate::json::Json;
 use crate::project;
-use crate::session::{Act, Call, Change, How, Replacement, Status, Todo};
+use crate::session::{Act, Call, Change, How, Replacement, Status, Todo, TodoUpdate};
 
 #[derive(Clone, Copy)]
 pub enum Tool {
@@ -27,7 +27,13 @@ struct Input<'a> {
     command: Json<'a>,
     #[serde(alias = "dir_path", alias = "working_directory", alias = "cwd")]
     workdir: Json<'a>,
-    #[serde(alias = "filePath", alias = "notebook_path", alias = "target_file")]
+    #[serde(
+        alias = "filePath",
+        alias = "notebook_path",
+        alias = "target_file",
+        alias = "targetFile",
+        alias = "relativeWorkspacePath"
+    )]
     file_path: Json<'a>,
     path: Json<'a>,
     #[serde(alias = "contents", alias = "step")]
@@ -45,15 +51,20 @@ struct Input<'a> {
     todos: Json<'a>,
     plan: Json<'a>,
     status: Json<'a>,
+    id: Json<'a>,
+    merge: Json<'a>,
     #[serde(alias = "task_name", alias = "objective")]
     description: Json<'a>,
 }
 
 /// A call, with its meaning if its tool is one of these.
 pub fn call(id: Json, name: Json, input: &str, cwd: Option<&str>) -> Call {
-    let name = name.string().unwrap_or_else(|| "unknown".into());
+    call_named(id.id(), name.string().unwrap_or_else(|| "unknown".into()), input, cwd)
+}
+
+pub fn call_named(id: Option<String>, name: String, input: &str, cwd: Option<&str>) -> Call {
     let act = Tool::named(&name).map(|tool| tool.act(input, cwd)).unwrap_or_default();
-    Call { id: id.id(), name, input: input.to_owned(), act }
+    Call { id, name, input: input.to_owned(), act }
 }
 
 impl Tool {
@@ -120,6 +131,14 @@ impl Tool {
             Self::Delete => edit(How::Delete),
             Self::Patch if input.changes.exists() => Some(Act::Edit { changes: patch::applied(input.changes, cwd) }),
             Self::Patch => Some(Act::Edit { changes: patch::changes(&input.patch.text()?, cwd) }),
+            Self::Todos if input.merge.exists() => {
+                let update = |item: Input| {
+                    let text = item.content.string();
+                    TodoUpdate::new(item.id.id().or(text.clone())?, text, item.status.text().as_deref())
+                };
+                let updates = input.todos.parse::<Vec<Input>>()?.into_iter().filter_map(update).collect();
+                Some(Act::UpdateTodos { updates, starts_over: !input.merge.is_true() })
+            }
             Self::Todos => {
                 let items: Vec<Input> = input.todos.parse().or_else(|| input.plan.parse())?;
                 let todo = |item: Input| {

@@ -44,7 +44,7 @@ impl Catalog<'_> {
     ) -> Vec<T> {
         let limit = limit.unwrap_or(usize::MAX);
         let mut candidates: Vec<Header> = if all {
-            self.agents.iter().flat_map(|agent| self.recent(agent.find(self.env, Scope::All, warnings))).collect()
+            self.agents.iter().flat_map(|agent| self.listed(agent.find(self.env, Scope::All, warnings))).collect()
         } else {
             self.agents.iter().flat_map(|agent| self.candidates(*agent, warnings)).collect()
         };
@@ -71,13 +71,15 @@ impl Catalog<'_> {
             let is_member =
                 |header: &Header| warnings.skip_session(agent.worked_in(header, &self.project)) == Some(true);
             if let Some(first) = found.iter().position(is_member) {
-                return self.recent(found.split_off(first));
+                return self.listed(found.split_off(first));
             }
         }
         Vec::new()
     }
 
-    fn recent(&self, mut headers: Vec<Header>) -> Vec<Header> {
+    /// Leaves out the hidden sessions, and those that have been idle too long.
+    fn listed(&self, mut headers: Vec<Header>) -> Vec<Header> {
+        headers.retain(|header| !header.is_hidden);
         if let Some(minutes) = self.within_min {
             let since = self.env.now.millis().saturating_sub_unsigned(minutes.saturating_mul(60_000));
             headers.retain(|header| header.updated_at.as_ref().is_some_and(|time| time.millis() >= since));

@@ -48,7 +48,7 @@ impl Catalog<'_> {
         let mut seen = HashSet::default();
         matches.retain(|header| seen.insert((header.tool, header.id.clone())));
         match <[Header; 1]>::try_from(matches) {
-            Ok([header]) => agents::of(&header).open(self.env, header),
+            Ok([header]) => agents::of(&header).open(self.env, self.placed(&header).unwrap_or(header)),
             Err(none) if none.is_empty() => {
                 Err(path_error.unwrap_or_else(|| self.not_found(&format!("matched '{reference}'"), &warnings)))
             }
@@ -65,8 +65,22 @@ impl Catalog<'_> {
         }
     }
 
+    /// A store that names a project only by a hash or a slug can tell a session's folder only when asked about it.
+    fn placed(&self, header: &Header) -> Option<Header> {
+        let own = header
+            .cwd
+            .is_none()
+            .then(|| agents::of(header).find(self.env, Scope::Project(&self.project), &mut Warnings::default()));
+        own?.into_iter().find(|own| own.id == header.id && own.path == header.path)
+    }
+
     fn open_path(&self, path: &Path) -> Result<Session> {
-        agents::open_file(&self.agents, self.env, path).or_else(|error| match bundle::open(path) {
+        let session =
+            agents::open_file(&self.agents, self.env, path).and_then(|session| match self.placed(&session.header) {
+                Some(header) => agents::of(&header).open(self.env, header),
+                None => Ok(session),
+            });
+        session.or_else(|error| match bundle::open(path) {
             Ok(None) => Err(error),
             bundle => bundle?.map(|bundle| bundle.session).ok_or(error),
         })

@@ -20,7 +20,7 @@ impl Conversation<'_> {
         };
         let since = (0..history.turns.len()).rev().find(|at| is_break(*at)).unwrap_or(0);
         let current = || self.exchanges.iter().rev().take_while(|exchange| exchange.call >= since);
-        let open = current().filter(|exchange| exchange.result.is_none()).last();
+        let open = current().filter(|exchange| exchange.result.is_none() && !exchange.is_past).last();
         let halted = current()
             .next()
             .filter(|exchange| matches!(exchange.result, Some((_, Outcome::Stopped | Outcome::Refused))));

@@ -3,7 +3,7 @@
 use super::conversation::Conversation;
 use super::facts::Todo;
 use crate::error::Result;
-use crate::session::{Act, Detail, Exchange, Intent, Status};
+use crate::session::{Act, Detail, Exchange, Intent, Status, TodoUpdate};
 
 impl Conversation<'_> {
     pub fn todos(&self) -> Result<Vec<Todo>> {
@@ -30,22 +30,28 @@ impl Conversation<'_> {
                     }
                     tasks.push(Some(todo(exchange, &text, Status::Pending)));
                 }
-                Act::UpdateTodo { id, text, status } => {
-                    // A fork of a compacted session updates tasks that it never saw being added.
-                    let at = *by_id.entry(id).or_insert_with_key(|id| {
-                        tasks.push(Some(todo(
-                            exchange,
-                            &format!("Task {id} (its text is not in this transcript)"),
-                            Status::Pending,
-                        )));
-                        tasks.len() - 1
-                    });
-                    let task = &mut tasks[at];
-                    *task = task.take().and_then(|old| match (text, status) {
-                        (None, None) => None,
-                        (None, Some(status)) => Some(Todo { status, ..old }),
-                        (Some(text), status) => Some(todo(exchange, &text, status.unwrap_or(old.status))),
-                    });
+                Act::UpdateTodos { updates, starts_over } => {
+                    if starts_over {
+                        tasks.clear();
+                        by_id.clear();
+                    }
+                    for TodoUpdate { id, text, status } in updates {
+                        // A fork of a compacted session updates tasks that it never saw being added.
+                        let at = *by_id.entry(id).or_insert_with_key(|id| {
+                            tasks.push(Some(todo(
+                                exchange,
+                                &format!("Task {id} (its text is not in this transcript)"),
+                                Status::Pending,
+                            )));
+                            tasks.len() - 1
+                        });
+                        let task = &mut tasks[at];
+                        *task = task.take().and_then(|old| match (text, status) {
+                            (None, None) => None,
+                            (None, Some(status)) => Some(Todo { status, ..old }),
+                            (Some(text), status) => Some(todo(exchange, &text, status.unwrap_or(old.status))),
+                        });
+                    }
                 }
                 _ => {}
             }

@@ -55,7 +55,7 @@ impl<'a> Work<'a> {
             Self { session: &session.header, project, gate, files: HashMap::default(), runs: HashMap::default() };
         work.add(history, exchanges, None)?;
         let mut failures = Warnings::default();
-        history.store.subagents(history, warnings, &mut |turn, subagent| {
+        history.subagents(warnings, &mut |turn, subagent| {
             failures.skip_session(work.add(subagent, &subagent.exchanges(), Some(turn)));
         });
         warnings.merge(failures);

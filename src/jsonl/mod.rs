@@ -34,7 +34,7 @@ pub struct Damage {
 
 impl Damage {
     pub fn report(self, warnings: &mut Warnings) {
-        warnings.count("malformed_records_skipped", self.malformed, "Skipped {} malformed transcript record(s).");
+        warnings.malformed_records(self.malformed);
         warnings.count(
             "damaged_records_repaired",
             self.repaired,

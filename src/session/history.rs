@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Call, Intent, Key, Mark, Outcome, Outline, Output, Place, Turn, Voice};
+use super::{Call, Intent, Key, Mark, Outcome, Outline, Output, Place, Session, Turn, Voice};
 use crate::error::Result;
 use crate::time::Time;
 use crate::warning::Warnings;
@@ -28,8 +28,14 @@ pub struct History {
     pub asides: Vec<(usize, Outline)>,
     /// How the store says that it ended, if it says so after the last turn.
     pub ending: Option<Ending>,
+    /// The store keeps no tool results, so a call without one is no sign of a crash.
+    pub omits_results: bool,
     pub store: Box<dyn Store>,
+    pub children: Option<Box<Children>>,
 }
+
+/// Opens the sessions that name this one as their parent, one at a time.
+pub type Children = dyn Fn(&mut Warnings, &mut dyn FnMut(Result<Session>)) + Send + Sync;
 
 #[derive(Clone, Debug)]
 pub struct Ending {
@@ -85,17 +91,49 @@ pub struct Exchange {
     pub intent: Intent,
     pub call: usize,
     pub result: Option<(usize, Outcome)>,
+    /// No result was kept, but the session went on after the call.
+    pub is_past: bool,
 }
 
 impl Exchange {
     pub fn succeeded(&self) -> bool {
-        matches!(self.result, Some((_, Outcome::Done)))
+        self.is_past || matches!(self.result, Some((_, Outcome::Done)))
     }
 }
 
 impl History {
     pub fn new(store: impl Store + 'static) -> Self {
-        Self { turns: Vec::new(), asides: Vec::new(), ending: None, store: Box::new(store) }
+        Self {
+            turns: Vec::new(),
+            asides: Vec::new(),
+            ending: None,
+            omits_results: false,
+            store: Box::new(store),
+            children: None,
+        }
+    }
+
+    /// For a store whose subagents' sessions do not say which call started them.
+    pub fn with_subagents(
+        self,
+        children: impl Fn(&mut Warnings, &mut dyn FnMut(Result<Session>)) + Send + Sync + 'static,
+    ) -> Self {
+        Self { children: Some(Box::new(children)), ..self }
+    }
+
+    /// Hands each subagent's history to `visit`, with the index of the turn that it belongs to.
+    pub fn subagents(&self, warnings: &mut Warnings, visit: &mut dyn FnMut(usize, &History)) {
+        self.store.subagents(self, warnings, visit);
+        let Some(children) = &self.children else { return };
+        let (calls, mut failures) = (self.delegations(), Warnings::default());
+        if let Some((_, first)) = calls.first() {
+            children(warnings, &mut |child| {
+                let Some(child) = failures.skip_session(child) else { return };
+                let call = calls.iter().rfind(|(at, _)| *at <= child.created_at || child.created_at.is_none());
+                visit(call.map_or(*first, |(_, turn)| *turn), &child.history);
+            });
+        }
+        warnings.merge(failures);
     }
 
     pub fn push(&mut self, outline: Outline) {
@@ -132,6 +170,7 @@ impl History {
     /// Every call in order, paired with its result. An id may be used again by a later call.
     pub fn exchanges(&self) -> Vec<Exchange> {
         let mut exchanges: Vec<Exchange> = Vec::new();
+        let has_finished = self.ending.as_ref().is_some_and(|ending| ending.reason != Reason::Interrupted);
         let mut waiting: HashMap<Key, usize> = HashMap::default();
         for (index, turn) in self.turns.iter().enumerate() {
             for mark in &turn.marks {
@@ -141,7 +180,13 @@ impl History {
                         if exchanges.last().is_none_or(|last| (last.id, last.call) != (id, index)) {
                             waiting.insert(id, exchanges.len());
                         }
-                        exchanges.push(Exchange { id, intent, call: index, result: None });
+                        exchanges.push(Exchange {
+                            id,
+                            intent,
+                            call: index,
+                            result: None,
+                            is_past: self.omits_results && (has_finished || index + 1 < self.turns.len()),
+                        });
                     }
                     Mark::Result(id, outcome) => {
                         let Some(first) = waiting.remove(&id) else { continue };
@@ -162,7 +207,7 @@ impl History {
     }
 
     /// When each subagent was started, and the index of the turn that its work belongs to.
-    pub fn delegations(&self) -> Vec<(Option<Time>, usize)> {
+    fn delegations(&self) -> Vec<(Option<Time>, usize)> {
         let calls = self.exchanges().into_iter().filter(|exchange| exchange.intent == Intent::Delegate);
         calls
             .map(|exchange| {

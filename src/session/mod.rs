@@ -13,7 +13,8 @@ use std::path::{Path, PathBuf};
 pub use history::{Ending, Exchange, History, Reason, Store};
 pub use outline::{Intent, Key, Mark, Outline, Place};
 pub use turn::{
-    Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Replacement, Status, Thinking, Todo, Turn, Voice, push_line,
+    Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Replacement, Status, Thinking, Todo, TodoUpdate, Turn,
+    Voice, push_line,
 };
 
 use crate::error::Result;
@@ -32,6 +33,10 @@ pub struct Header {
     pub cwd: Option<String>,
     pub branch: Option<String>,
     pub updated_at: Option<Time>,
+    /// The repository that `cwd` is a worktree of, if the store says so.
+    pub repo_root: Option<String>,
+    /// Archived or a subagent's: found by its id, and not listed.
+    pub is_hidden: bool,
 }
 
 impl Header {

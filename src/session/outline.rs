@@ -91,7 +91,7 @@ impl Outline {
                     check.map_or(other, |check| Intent::Check(Key::of(&(check.folder + &check.name))))
                 }
                 Act::SetTodos { .. } => Intent::SetTodos,
-                Act::AddTodo { .. } | Act::UpdateTodo { .. } => Intent::ChangeTodo,
+                Act::AddTodo { .. } | Act::UpdateTodos { .. } => Intent::ChangeTodo,
                 Act::Plan { .. } => Intent::Plan,
                 Act::Ask => Intent::Ask,
                 Act::Delegate { .. } => Intent::Delegate,

@@ -145,11 +145,10 @@ pub enum Act {
     AddTodo {
         text: String,
     },
-    /// No status and no text removes the todo.
-    UpdateTodo {
-        id: String,
-        text: Option<String>,
-        status: Option<Status>,
+    UpdateTodos {
+        updates: Vec<TodoUpdate>,
+        /// Whether the list is emptied first.
+        starts_over: bool,
     },
     /// A draft has not been put to the user yet.
     Plan {
@@ -190,6 +189,24 @@ pub struct Todo {
     pub status: Status,
 }
 
+/// No status and no text removes the todo.
+#[derive(Clone, Debug)]
+pub struct TodoUpdate {
+    pub id: String,
+    pub text: Option<String>,
+    pub status: Option<Status>,
+}
+
+impl TodoUpdate {
+    pub fn new(id: String, text: Option<String>, status: Option<&str>) -> Option<Self> {
+        Some(match status.map(Status::parse) {
+            Some(None) => Self { id, text: None, status: None },
+            Some(status) => Self { id, text, status },
+            None => Self { id, text: Some(text?), status: None },
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -201,9 +218,9 @@ pub enum Status {
 impl Status {
     /// Nothing for a todo that was given up.
     pub fn parse(word: &str) -> Option<Self> {
-        match word {
+        match word.trim_start_matches("TODO_STATUS_").to_lowercase().as_str() {
             "completed" | "done" => Some(Self::Completed),
-            "in_progress" | "inProgress" => Some(Self::InProgress),
+            "in_progress" | "inprogress" => Some(Self::InProgress),
             "deleted" | "cancelled" | "canceled" => None,
             _ => Some(Self::Pending),
         }

@@ -211,7 +211,7 @@ impl Importer<'_> {
             &limit,
             redaction,
             &summary,
-            &digest::hex(&content.finalize()),
+            &hex::encode(content.finalize()),
         ]))
     }
 

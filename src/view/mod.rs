@@ -24,8 +24,7 @@ pub struct Identity {
     pub cwd: Option<Inert>,
     pub branch: Option<Inert>,
     pub updated_at: Option<Time>,
-    /// Always null. The tool that this one replaces has the key.
-    pub source_repo_root_path: (),
+    pub source_repo_root_path: Option<Inert>,
 }
 
 impl Identity {
@@ -39,7 +38,7 @@ impl Identity {
             cwd: header.cwd.as_ref().map(|cwd| gate.name(cwd)),
             branch: header.branch.as_ref().map(|branch| gate.line(branch, TITLE_CHARS)),
             updated_at: header.updated_at.clone(),
-            source_repo_root_path: (),
+            source_repo_root_path: header.repo_root.as_ref().map(|root| gate.name(root)),
         }
     }
 }

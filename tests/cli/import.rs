@@ -138,7 +138,7 @@ fn limits_keep_calls_with_their_results_and_only_dsh_gets_thinking() {
         let home = with_file(&t);
         let answer = home.json(&["import", "t.jsonl", "--into", target, "--limit", "3"]);
         assert_eq!(codes(&answer), ["content_capped"]);
-        let shown = home.json(&[target, "show", "--full"]);
+        let shown = home.json(&[target, "show", answer["sessions"][0]["path"].as_str().unwrap(), "--full"]);
         let all = |list: &str, key| {
             shown["turns"].as_array().unwrap().iter().flat_map(|turn| column(&turn[list], key)).collect::<Vec<_>>()
         };

@@ -5,7 +5,7 @@ use super::words;
 use crate::agents::tools;
 use crate::json::{Content, Json, Part};
 use crate::project;
-use crate::session::{Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Status, push_line};
+use crate::session::{Act, Call, Change, Detail, How, IMAGE, Outcome, Output, TodoUpdate, push_line};
 
 pub fn call(block: &Block, cwd: Option<&str>) -> Call {
     let name = block.name.str();
@@ -27,12 +27,12 @@ pub fn call(block: &Block, cwd: Option<&str>) -> Call {
 }
 
 fn task_update(input: Json) -> Option<Act> {
-    let (id, text) = (input.get("taskId").id()?, input.get("subject").string());
-    match input.get("status").text().map(|word| Status::parse(&word)) {
-        Some(None) => Some(Act::UpdateTodo { id, text: None, status: None }),
-        Some(status) => Some(Act::UpdateTodo { id, text, status }),
-        None => Some(Act::UpdateTodo { id, text: Some(text?), status: None }),
-    }
+    let update = TodoUpdate::new(
+        input.get("taskId").id()?,
+        input.get("subject").string(),
+        input.get("status").text().as_deref(),
+    )?;
+    Some(Act::UpdateTodos { updates: vec![update], starts_over: false })
 }
 
 /// The client's plans and memories. A project may have a `.claude/plans` of its own.

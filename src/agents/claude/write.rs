@@ -29,7 +29,8 @@ pub struct Records {
 
 impl Records {
     pub fn new(id: &str, cwd: &str, branch: Option<&str>, is_bundle: bool) -> Self {
-        let mut shared = json!({"isSidechain": false, "userType": "external", "cwd": cwd, "sessionId": id});
+        let mut shared =
+            json!({"isSidechain": false, "userType": "external", "entrypoint": "cli", "cwd": cwd, "sessionId": id});
         branch.into_iter().for_each(|branch| shared["gitBranch"] = branch.into());
         Self { shared, stem: digest::uuid(&[id])[..28].to_owned(), count: 0, parent: None, is_bundle }
     }

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::json::{Content, Json, Object, Part};
 use crate::jsonl::{Block as Lines, Format, Source};
 use crate::session::{
-    Ending, Header, History, IMAGE, Outcome, Outline, Output, Place, Reason, Session, Store, Turn, Voice, push_line,
+    Ending, Header, History, IMAGE, Outcome, Outline, Output, Reason, Session, Turn, Voice, push_line,
 };
 use crate::time::Time;
 use crate::warning::Warnings;
@@ -207,31 +207,12 @@ fn given_title(source: &Source) -> Result<Option<String>> {
     })
 }
 
-struct Log(Records);
-
-impl Store for Log {
-    fn load(&self, place: Place) -> Result<Turn> {
-        self.0.load(place)
-    }
-
-    /// A subagent's log is in the same project folder, and names its parent.
-    fn subagents(&self, parent: &History, warnings: &mut Warnings, visit: &mut dyn FnMut(usize, &History)) {
-        let (Ok(own), Some(folder)) = (read_opening(&self.0.source), self.0.source.path().ancestors().nth(2)) else {
-            return;
-        };
-        let calls = parent.delegations();
-        for log in if calls.is_empty() { Vec::new() } else { logs_in(folder, Scope::All, warnings) } {
-            let Some(child) = Source::open_start(&log)
-                .and_then(|start| read_opening(&start))
-                .ok()
-                .filter(|child| child.parent.as_ref() == Some(&own.header.id))
-            else {
-                continue;
-            };
-            if let Some(session) = warnings.skip_session(Source::open(&log).and_then(read)) {
-                let started_by = calls.iter().rfind(|(at, _)| *at <= child.header.updated_at).unwrap_or(&calls[0]);
-                visit(started_by.1, &session.history);
-            }
+/// A subagent's log is in the same project folder, and names its parent.
+fn read_children(log: &Path, id: &str, warnings: &mut Warnings, visit: &mut dyn FnMut(Result<Session>)) {
+    for log in log.ancestors().nth(2).map(|folder| logs_in(folder, Scope::All, warnings)).unwrap_or_default() {
+        let opening = Source::open_start(&log).and_then(|start| read_opening(&start));
+        if opening.is_ok_and(|child| child.parent.as_deref() == Some(id)) {
+            visit(Source::open(&log).and_then(read));
         }
     }
 }
@@ -262,7 +243,9 @@ fn read(source: Source) -> Result<Session> {
     let header =
         Header { title: given_title(&source)?, updated_at: last_activity(&source)?.or(header.updated_at), ..header };
     let turns_of = |json: &str, cwd: Option<&str>| Ok(Event::parse(json)?.turn(cwd).into_iter().collect());
-    let mut history = History::new(Log(Records { source, cwd: header.cwd.clone(), turns_of }));
+    let (log, id) = (header.path.clone(), header.id.clone());
+    let mut history = History::new(Records { source, cwd: header.cwd.clone(), turns_of })
+        .with_subagents(move |warnings, visit| read_children(&log, &id, warnings, visit));
     // A later compaction starts at the checkpoint before it, which is written after the turns that it kept.
     let compacted = compacted.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     for (seq, outline, ending) in entries {

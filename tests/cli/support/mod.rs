@@ -50,6 +50,12 @@ impl Home {
         path
     }
 
+    pub fn database(&self, relative: &str, sql: &str) -> rusqlite::Connection {
+        let database = rusqlite::Connection::open(self.write(relative, "")).unwrap();
+        database.execute_batch(sql).unwrap();
+        database
+    }
+
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command
