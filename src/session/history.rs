@@ -220,8 +220,15 @@ impl History {
     }
 
     pub fn call(&self, exchange: &Exchange) -> Result<Call> {
-        let mut calls = self.load(exchange.call)?.calls.into_iter();
-        Ok(calls.find(|call| Key::of_id(call.id.as_deref()) == exchange.id).unwrap_or_default())
+        let mut calls = self.load(exchange.call)?.calls;
+        calls.retain(|call| Key::of_id(call.id.as_deref()) == exchange.id);
+        // Calls with no id are told apart by what they do.
+        let is_meant = |call: &Call| {
+            let outline = Outline::new(Place::default(), Voice::Reply, std::slice::from_ref(call), std::iter::empty());
+            outline.calls().any(|(_, intent)| intent == exchange.intent)
+        };
+        let at = if calls.len() > 1 { calls.iter().rposition(is_meant).unwrap_or(0) } else { 0 };
+        Ok(calls.into_iter().nth(at).unwrap_or_default())
     }
 
     pub fn output(&self, exchange: &Exchange) -> Result<Output> {

@@ -81,7 +81,10 @@ fn a_transcript_without_results_still_has_its_edits_todos_and_ending() {
         ),
         uses("StrReplace", json!({"path": "a.py", "old_string": "x", "new_string": "y"})),
         uses("TodoWrite", json!({"merge": true, "todos": [{"id": "a", "status": "completed"}]})),
-        uses("Shell", json!({"command": "pytest"})),
+        line(
+            "assistant",
+            json!([{"type": "tool_use", "name": "Read"}, {"type": "tool_use", "name": "Shell", "input": {"command": "pytest"}}]),
+        ),
     ];
     let ended = |status, error| Some(json!({"type": "turn_ended", "status": status, "error": error}));
     for (ending, reason) in [

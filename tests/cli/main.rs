@@ -12,6 +12,7 @@ mod gemini;
 mod handoff;
 mod hosts;
 mod import;
+mod limits;
 mod live_state;
 mod loose_files;
 mod opencode;

@@ -279,7 +279,7 @@ impl Item {
             }
         });
         if let Some(carried) = record.carried() {
-            item.note_subagent(carried, record.data.agent_id);
+            item.note_subagent(&carried, record.data.agent_id);
         }
         item
     }

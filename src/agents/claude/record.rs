@@ -114,7 +114,8 @@ pub struct Attachment<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub struct Progress<'a> {
-    pub message: Option<Box<Object<Record<'a>>>>,
+    /// Left undecoded, so that records inside records take no stack.
+    pub message: Json<'a>,
     pub agent_id: Json<'a>,
 }
 
@@ -158,8 +159,8 @@ impl<'a> Record<'a> {
     }
 
     /// The subagent's record that a `progress` record carries.
-    pub fn carried(&self) -> Option<&Self> {
-        self.data.message.as_deref().map(|record| &record.0)
+    pub fn carried(&self) -> Option<Self> {
+        self.data.message.parse()
     }
 
     pub fn blocks(&self, kind: &'static str) -> impl Iterator<Item = &Block<'a>> {

@@ -29,7 +29,7 @@ impl Transcript {
     pub fn with_record<T>(&self, place: Place, take: impl FnOnce(&Record) -> T) -> Result<T> {
         self.source.record(place, |json| {
             let record = Record::parse(json)?;
-            Ok(take(record.carried().unwrap_or(&record)))
+            Ok(take(record.carried().as_ref().unwrap_or(&record)))
         })
     }
 
