@@ -58,7 +58,7 @@ def jobs(work: Path, project: Path, scale: float, seed: int, reference: str) -> 
         return Job(name, home, arguments, shows(session), peers)
 
     def handoff(name: str, home: Path, session: Written) -> Job:
-        peers = [(["claude-handoff", session.path, "-o", "-"], "All done.")]
+        peers = [(["claude-handoff", session.path, "-o", "-"], session.last_request[:20])]
         return Job(name, home, ["claude", "handoff", session.path], lambda text: session.last_request in text, peers)
 
     listing = ["claude", "list", "--json"]

@@ -88,18 +88,20 @@ class Writer:
     def session(self, folder: Path, size: int, has_rare_phrase: bool = False) -> Written:
         session, parent = self.id(), None
         written = Written(session, str(folder / f"{session}.jsonl"), 0, "", has_rare_phrase)
-        with open(written.path, "wb") as file:
+        with open(written.path, "wb", buffering=4 << 20) as file:
 
             def line(record: dict[str, Any]) -> None:
                 file.write(json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode() + b"\n")
 
-            def add(kind: str, **fields: Any) -> None:
+            def add(kind: str, end: dict[str, Any] | None = None, **fields: Any) -> None:
                 nonlocal parent
                 self.time += timedelta(seconds=1)
                 record = {"parentUuid": parent, "isSidechain": False, "userType": "external", "cwd": str(self.project)}
                 record |= {"sessionId": session, "version": "2.1.12", "gitBranch": "main", "type": kind, **fields}
-                parent = self.id()
-                line(record | {"uuid": parent, "timestamp": self.time.strftime("%Y-%m-%dT%H:%M:%S.000Z")})
+                own = self.id()
+                line(record | {"uuid": own, "timestamp": self.time.strftime("%Y-%m-%dT%H:%M:%S.000Z")} | (end or {}))
+                # The reference stops reading at a progress record in the chain, so here they stand beside it.
+                parent = parent if kind == "progress" else own
 
             def reply(message: str, block: dict[str, Any]) -> None:
                 cache = {"ephemeral_5m_input_tokens": 105, "ephemeral_1h_input_tokens": 0}
@@ -126,7 +128,7 @@ class Writer:
                 hook = {"type": "hook_progress", "hookEvent": "PostToolUse", "hookName": f"PostToolUse:{name}"}
                 add("progress", data=hook, parentToolUseID=call, toolUseID=call)
                 block = {"tool_use_id": call, "type": "tool_result", "content": result}
-                add("user", message={"role": "user", "content": [block]}, toolUseResult=copy)
+                add("user", {"toolUseResult": copy}, message={"role": "user", "content": [block]})
                 written.turns += 1
                 if self.random.random() < 0.025:
                     reply(f"msg_{self.noise(18)}", {"type": "text", "text": self.cut(self.prose, 600)})

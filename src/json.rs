@@ -28,6 +28,11 @@ impl<'a> Json<'a> {
         self.0.is_some()
     }
 
+    /// Where it ends in `json`, the text that it was read from.
+    pub fn end_in(self, json: &str) -> Option<usize> {
+        self.raw().map(|raw| raw.as_ptr().addr() + raw.len() - json.as_ptr().addr())
+    }
+
     pub fn or(self, other: Self) -> Self {
         Self(self.0.or(other.0))
     }

@@ -65,11 +65,8 @@ fn write_plain(show: &Show, out: &mut dyn Write) -> io::Result<()> {
         value.into_iter().for_each(|value| quote::push_quoted(&mut text, &format!("{name}: {value}")));
     }
     section(&mut text, "Summary at the last compaction", &show.summary);
-    for turn in show.turns() {
-        push_turn(&mut text, &turn);
-        out.write_all(text.as_bytes())?;
-        text.clear();
-    }
+    out.write_all(std::mem::take(&mut text).as_bytes())?;
+    show.turns(plain_turn).try_for_each(|turn| out.write_all(turn.as_bytes()))?;
     section(&mut text, "Queued and never delivered", &show.undelivered);
     section(&mut text, "Last user request", &show.last_user_request);
     section(&mut text, "Last assistant action", &show.last_assistant_action);
@@ -86,8 +83,8 @@ fn section<'a>(text: &mut String, heading: &str, items: impl IntoIterator<Item =
     }
 }
 
-fn push_turn(text: &mut String, turn: &TurnView) {
-    let number = turn.turn;
+fn plain_turn(turn: &TurnView) -> String {
+    let (text, number) = (&mut String::new(), turn.turn);
     section(text, &format!("Turn {number}, {}", turn.role), Some(&turn.text).filter(|text| !text.is_empty()));
     for call in &turn.tool_calls {
         *text += &format!("\nTurn {number}, inert tool call:\n");
@@ -100,4 +97,5 @@ fn push_turn(text: &mut String, turn: &TurnView) {
             [&result.content],
         );
     }
+    std::mem::take(text)
 }

@@ -13,7 +13,7 @@ const TAG_FLAGS: [&str; 3] = [
 pub fn clean(text: &str) -> Cow<'_, str> {
     let mut cleaned = String::new();
     let (mut copied, mut at) = (0, 0);
-    while let Some(len) = text.as_bytes()[at..].iter().position(|byte| !matches!(byte, b' '..=b'~' | b'\n' | b'\t')) {
+    while let Some(len) = first_unusual(&text.as_bytes()[at..]) {
         let (before, rest) = text.split_at(at + len);
         let c = rest.chars().next().unwrap_or_default();
         at = before.len() + c.len_utf8();
@@ -40,6 +40,14 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     if copied == 0 { text.into() } else { (cleaned + &text[copied..]).into() }
 }
 
+/// Whole chunks are tested at once, which compiles to vector instructions.
+fn first_unusual(bytes: &[u8]) -> Option<usize> {
+    let is_unusual = |byte: &u8| !matches!(byte, b' '..=b'~') & (*byte != b'\n') & (*byte != b'\t');
+    let chunks = bytes.as_chunks::<16>().0.iter();
+    let usual = 16 * chunks.take_while(|chunk| !chunk.iter().fold(false, |any, byte| any | is_unusual(byte))).count();
+    Some(usual + bytes[usual..].iter().position(is_unusual)?)
+}
+
 fn is_invisible(c: char) -> bool {
     matches!(c,
         '\u{061C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}'
@@ -63,12 +71,25 @@ pub fn strip_colours(text: &str) -> Cow<'_, str> {
 
 /// Turns each run of white space into one space.
 pub fn one_line(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
-        if !line.is_empty() {
-            line.push(' ');
-        }
-        line.push_str(word);
-    }
+    let mut line = squeeze(text.trim_start(), |_| true);
+    line.truncate(line.trim_end().len());
     line
+}
+
+/// Turns each run of the white space that `counts` into one space.
+pub fn squeeze(text: &str, counts: impl Fn(u8) -> bool) -> String {
+    let is_wide_space = |c: char| !c.is_ascii() && c.is_whitespace();
+    let may_have_wide = text.bytes().fold(false, |any, byte| any | matches!(byte, 0xC2 | 0xE1..=0xE3));
+    let text =
+        if may_have_wide && text.contains(is_wide_space) { text.replace(is_wide_space, " ") } else { text.to_owned() };
+    // Without branches, as words and spaces alternate too irregularly to be predicted.
+    let (mut bytes, mut len, mut after_space) = (text.into_bytes(), 0, false);
+    for at in 0..bytes.len() {
+        let is_space = matches!(bytes[at], b' ' | b'\t'..=b'\r') & counts(bytes[at]);
+        bytes[len] = if is_space { b' ' } else { bytes[at] };
+        len += usize::from(!(is_space & after_space));
+        after_space = is_space;
+    }
+    bytes.truncate(len);
+    String::from_utf8(bytes).expect("only ASCII was taken out")
 }

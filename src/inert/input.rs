@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Gate, Inert, cut, one_line, secrets};
+use super::{Gate, Inert, clean, cut, one_line, secrets};
 
 /// Members that say what a call is about. They go first, so that no long value pushes them past a cut.
 const SUBJECTS: [&str; 10] =
@@ -74,11 +74,5 @@ impl Gate {
 
 /// What [`one_line`] will leave of a string once JSON has escaped its tabs and line breaks.
 fn squeeze_spaces(text: &str) -> String {
-    let mut after_space = false;
-    let mut squeezed = text.to_owned();
-    squeezed.retain(|c| {
-        let is_space = c.is_whitespace() && !matches!(c, '\n' | '\t');
-        !(std::mem::replace(&mut after_space, is_space) && is_space)
-    });
-    squeezed
+    clean::squeeze(text, |byte| !matches!(byte, b'\n' | b'\t'))
 }

@@ -12,7 +12,7 @@ pub const MAX_LINE_BYTES: u64 = 64 << 20;
 /// Most lines end within this.
 const PROBE_BYTES: u64 = 4 << 10;
 /// Small enough to stay in a core's cache between being read and being searched.
-pub const BLOCK_BYTES: u64 = 256 << 10;
+pub const BLOCK_BYTES: u64 = 128 << 10;
 
 /// Whole lines, and where they start in the file.
 #[derive(Clone, Copy)]
@@ -102,7 +102,7 @@ impl Source {
                 return Ok(Some(from + len as u64));
             }
             let began_earlier = || self.read(start - 1..last, |bytes| memchr(b'\n', bytes).is_none());
-            if to > limit || (from == last && start > 0 && began_earlier()?) {
+            if to > limit || (step == BLOCK_BYTES / 2 && start > 0 && began_earlier()?) {
                 return Ok(None);
             }
             (from, step) = (to, BLOCK_BYTES.min(step * 2));
@@ -112,30 +112,40 @@ impl Source {
 
     /// Visits blocks from the file's start until `visit` has its answer.
     pub fn find_forward<T>(&self, visit: impl FnMut(Block) -> Option<T>) -> Result<Option<T>> {
-        self.find_in(growing_ranges(self.size()), visit)
+        self.find(false, visit)
     }
 
     /// Visits blocks from the file's end until `visit` has its answer.
     pub fn find_backward<T>(&self, visit: impl FnMut(Block) -> Option<T>) -> Result<Option<T>> {
-        let len = self.size();
-        self.find_in(growing_ranges(len).map(|range| len - range.end..len - range.start), visit)
+        self.find(true, visit)
     }
 
-    fn find_in<T>(
-        &self,
-        ranges: impl Iterator<Item = Range<u64>>,
-        mut visit: impl FnMut(Block) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let mut answers = ranges.map(|range| self.lines_starting_in(range, |block, _| visit(block)));
-        answers.find_map(Result::transpose).transpose()
+    /// Blocks are small at first, because most questions are answered by the first few lines.
+    fn find<T>(&self, backward: bool, mut visit: impl FnMut(Block) -> Option<T>) -> Result<Option<T>> {
+        let (mut done, mut size, mut in_long_line) = (0, PROBE_BYTES, false);
+        while done < self.size() {
+            let len = size.min(self.size() - done);
+            let offset = if backward { self.size() - done - len } else { done };
+            let step = self.read(offset..offset + len, |bytes| {
+                // The window's whole lines end at its farthest line break, and a skipped line at its nearest.
+                let newline = if backward != in_long_line { memchr(b'\n', bytes) } else { memrchr(b'\n', bytes) };
+                let lines = match newline {
+                    _ if done + len == self.size() && !in_long_line => 0..bytes.len(),
+                    Some(at) if backward => at + 1..bytes.len(),
+                    at => 0..at?,
+                };
+                Some((
+                    lines.len() as u64,
+                    (!in_long_line).then(|| visit(Block { offset, bytes }.slice(lines))).flatten(),
+                ))
+            })?;
+            (done, size, in_long_line) = match step {
+                Some((_, Some(answer))) => return Ok(Some(answer)),
+                Some((len, None)) => (done + len + 1, BLOCK_BYTES.min(4 * size), false),
+                None if in_long_line || size >= MAX_LINE_BYTES => (done + len, BLOCK_BYTES, true),
+                None => (done, MAX_LINE_BYTES.min(4 * size), false),
+            };
+        }
+        Ok(None)
     }
-}
-
-/// Small at first, because most questions are answered by the first few lines.
-fn growing_ranges(len: u64) -> impl Iterator<Item = Range<u64>> {
-    let next = move |last: &Range<u64>| {
-        let size = BLOCK_BYTES.min(4 * (last.end - last.start));
-        (last.end < len).then(|| last.end..len.min(last.end + size))
-    };
-    std::iter::successors((len > 0).then(|| 0..len.min(4 << 10)), next)
 }

@@ -21,7 +21,7 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// Below this many blocks, starting threads costs more than they save.
 const MIN_PARALLEL_BLOCKS: usize = 8;
 /// How many blocks' results wait to be put in order at most.
-const BLOCKS_AT_ONCE: u64 = 64;
+const BLOCKS_AT_ONCE: u64 = 128;
 
 /// What went wrong in a file's bytes.
 #[derive(Clone, Copy, Default)]

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -58,8 +58,8 @@ impl Source {
         if !metadata.is_file() {
             return Err(Error::reading(path, "it is not a regular file"));
         }
-        let (mut file, size, mut start) = (File::open(path).map_err(failed)?, metadata.len(), [0; 4]);
-        file.read(&mut start).and_then(|_| file.rewind()).map_err(failed)?;
+        let (file, size, mut start) = (File::open(path).map_err(failed)?, metadata.len(), [0; 4]);
+        read_at(&file, &mut start[..size.min(4) as usize], 0).map_err(failed)?;
         let unpacked = match start {
             [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some(unpack::utf16(&file)),
             unpack::ZSTD_MAGIC => {

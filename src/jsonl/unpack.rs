@@ -21,12 +21,14 @@ pub struct Unpacked {
     pub is_torn: bool,
 }
 
-pub fn utf16(file: &File) -> io::Result<Unpacked> {
+pub fn utf16(mut file: &File) -> io::Result<Unpacked> {
+    file.rewind()?;
     spool(encoding_rs_io::DecodeReaderBytes::new(file), MAX_BYTES, u64::MAX)
 }
 
 /// Every frame, or with a smaller `wanted` just the first line, of up to that many bytes.
-pub fn zstd(file: &File, size: u64, wanted: u64) -> io::Result<Unpacked> {
+pub fn zstd(mut file: &File, size: u64, wanted: u64) -> io::Result<Unpacked> {
+    file.rewind()?;
     let limit = size.saturating_mul(MAX_RATIO).clamp(ANY_RATIO_BYTES, MAX_BYTES);
     spool(zstd::Decoder::new(file)?, limit, wanted)
 }
@@ -36,7 +38,6 @@ pub fn zstd_end(mut file: &File, size: u64) -> io::Result<Option<Unpacked>> {
     let mut end = Vec::new();
     file.seek(SeekFrom::Start(size.saturating_sub(END_BYTES)))?;
     file.take(END_BYTES).read_to_end(&mut end)?;
-    file.rewind()?;
     let Some(start) = memchr::memmem::rfind_iter(&end, &ZSTD_MAGIC).take(6).last() else { return Ok(None) };
     let unpacked = spool(zstd::Decoder::with_buffer(&end[start..])?, ANY_RATIO_BYTES, u64::MAX)?;
     Ok(Some(unpacked).filter(|unpacked| !unpacked.is_torn))

@@ -11,7 +11,7 @@ use crate::command;
 pub struct Place {
     pub offset: u64,
     pub len: u32,
-    /// Tells apart the turns that come from one record.
+    /// Which part of the record: one of its several turns, or how long a start of it will do.
     pub part: u16,
     /// For a history that spans several files.
     pub file: u16,

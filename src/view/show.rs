@@ -193,8 +193,9 @@ impl<'a> Show<'a> {
         })
     }
 
-    /// Output has begun by now, so a turn that can no longer be read is a warning.
-    pub fn turns(&self) -> impl Iterator<Item = TurnView> {
+    /// Each turn as `write` spells it, which runs on all cores. Output has begun by now, so a turn that
+    /// can no longer be read is a warning.
+    pub fn turns<T: Send>(&self, write: fn(&TurnView) -> T) -> impl Iterator<Item = T> {
         let history = &self.session.history;
         let mut rest = &self.selected[..];
         let batches = std::iter::from_fn(move || {
@@ -207,12 +208,15 @@ impl<'a> Show<'a> {
             let len = rest.iter().take(BATCH_TURNS).take_while(has_room).count();
             rest.split_off(..len).filter(|batch| !batch.is_empty())
         });
-        let view = |index| Ok(TurnView::new(index, &history.load(index)?, self.limits, self.gate));
-        batches.flat_map(move |batch| parallel::map(batch.to_vec(), 256, view)).filter_map(|view: Result<TurnView>| {
-            let view = view.map_err(|error| self.warn("turns_unavailable", error.to_string())).ok()?;
-            self.cut_turns.fetch_add(view.was_cut.into(), Relaxed);
-            Some(view)
-        })
+        let written = move |index| {
+            let turn = history.load(index).map_err(|error| self.warn("turns_unavailable", error.to_string())).ok()?;
+            let view = TurnView::new(index, &turn, self.limits, self.gate);
+            if view.was_cut {
+                self.cut_turns.fetch_add(1, Relaxed);
+            }
+            Some(write(&view))
+        };
+        batches.flat_map(move |batch| parallel::map(batch.to_vec(), 128, written)).flatten()
     }
 
     fn warn(&self, code: &'static str, message: String) {
@@ -237,7 +241,9 @@ impl Serialize for Show<'_> {
         struct Turns<'a>(&'a Show<'a>);
         impl Serialize for Turns<'_> {
             fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-                serializer.collect_seq(self.0.turns())
+                serializer.collect_seq(
+                    self.0.turns(|turn| serde_json::value::to_raw_value(turn).expect("a view is plain data")),
+                )
             }
         }
         let mut map = serializer.serialize_map(None)?;

@@ -72,6 +72,9 @@ fn a_line_past_the_limit_or_nested_too_deep_costs_only_itself() {
         let shown = ask(&home, &["show"]);
         assert_eq!(codes(&shown), warnings);
         assert_eq!(shown["last_user_request"], "two");
+        for phrase in ["one", "two"] {
+            assert_eq!(column(&ask(&home, &["search", phrase])["sessions"], "title"), ["two"]);
+        }
     }
 }
 

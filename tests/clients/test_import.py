@@ -43,6 +43,8 @@ class Import(ClientTest):
     def test_claude(self):
         self.resume_twice("claude")
         self.start("claude --resume")
+        self.see("enter to resume")
+        self.keys("Discount and VAT")
         self.see(TITLE)
 
     def test_codex(self):

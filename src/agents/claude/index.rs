@@ -138,7 +138,12 @@ impl Index {
         let mut index = Self::default();
         let (mut folders, mut unknown, mut unknown_blocks) = (HashSet::default(), BTreeMap::new(), 0);
         let mut command: Option<usize> = None;
-        let parse = |json: &str, place| Ok(Item::of(&Record::parse(json)?, place, sidechains_count));
+        let parse = |json: &str, place: Place| {
+            let record = Record::parse(json)?;
+            // A repaired record's text is not the file's bytes.
+            let part = record.needed_len(json).filter(|_| json.len() == place.len as usize).unwrap_or(0);
+            Ok(Item::of(&record, Place { part, ..place }, sidechains_count))
+        };
         let damage = FORMAT.scan(source, parse, |Item { place, mut node, folder, extras }| {
             index.known_records += 1;
             if folder.is_some_and(|folder| folders.insert(folder)) {

@@ -140,8 +140,8 @@ pub fn describe(header: Header) -> Result<Option<Header>> {
 
 /// A rename can be anywhere in the file, and outranks the generated titles after it.
 pub fn given_title(source: &Source) -> Result<Option<String>> {
-    static TITLE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"-title\""));
-    static RENAME: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"m-title\""));
+    static TITLE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"Title\""));
+    static RENAME: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"mTitle\""));
     static SUMMARY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"summary\""));
     let mut titles = Titles::default();
     source.find_backward(|block| {

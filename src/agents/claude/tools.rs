@@ -102,9 +102,7 @@ fn text(content: Json) -> String {
     let mut text = String::new();
     for part in content.parse::<Content<Block>>().unwrap_or_default().0 {
         match part {
-            Part::Text(whole) if text.is_empty() && memchr::memmem::find(whole.as_bytes(), b"</").is_none() => {
-                text = whole.into()
-            }
+            Part::Text(whole) if text.is_empty() && !whole.contains("</") => text = whole.into(),
             Part::Text(piece) => push_line(&mut text, &words::without_reminders(&piece)),
             Part::Block(block) if block.kind.is("image") => push_line(&mut text, IMAGE),
             Part::Block(block) => push_line(&mut text, &words::without_reminders(&block.text.str())),

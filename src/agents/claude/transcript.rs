@@ -45,7 +45,12 @@ impl Transcript {
 
 impl Store for Transcript {
     fn load(&self, place: Place) -> Result<Turn> {
-        let turn = self.with_record(place, |record| record.turn())?;
+        let turn = match place.part {
+            0 => self.with_record(place, |record| record.turn())?,
+            len => self.source.record(Place { len: len.into(), ..place }, |start| {
+                Ok(Record::parse(&[start, "}"].concat())?.turn())
+            })?,
+        };
         let mut turn =
             turn.ok_or_else(|| Error::reading(self.source.path(), "it was rewritten while it was being read"))?;
         for result in &mut turn.results {

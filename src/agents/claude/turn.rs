@@ -24,6 +24,20 @@ impl Record<'_> {
         Some(Outline::new(place, turn.voice, &turn.calls, reports.chain(results)))
     }
 
+    /// How much of `json` will do to load its turn, if less than all. The client's own copy of a result
+    /// follows the timestamp, is the largest part of a transcript, and seldom adds anything.
+    pub fn needed_len(&self, json: &str) -> Option<u16> {
+        let (copy, len) = (&self.tool_use_result, self.timestamp.end_in(json)?);
+        let [Part::Block(result)] = &self.message.content.0[..] else { return None };
+        let is_plain = result.kind.is("tool_result")
+            && !result.is_error.is_true()
+            && !self.origin.exists()
+            && !self.is_compact_summary.exists();
+        let adds = [copy.status, copy.agent_id, copy.background_task_id, copy.answers, copy.task, copy.plan];
+        let comes_first = [self.kind, result.kind].iter().all(|field| field.end_in(json) < Some(len));
+        (is_plain && comes_first && !adds.iter().any(|field| field.exists())).then(|| len.try_into().ok())?
+    }
+
     /// All but tool results and thinking, which are most of a transcript and which an outline can do without.
     fn without_results(&self) -> Option<Turn> {
         match &*self.kind.str() {

@@ -334,9 +334,12 @@ impl Agent for Dsh {
     }
 
     fn describe(&self, _: &Env, header: Header) -> Result<Option<Header>> {
-        let source = Source::open(&header.path)?;
-        let title = given_title(&source)?
-            .map_or_else(|| read(source).map(|session| session.header.title), |title| Ok(Some(title)))?;
+        let mut title = given_title(&Source::open_end(&header.path)?)?;
+        if title.is_none() {
+            let source = Source::open(&header.path)?;
+            title = given_title(&source)?
+                .map_or_else(|| read(source).map(|session| session.header.title), |title| Ok(Some(title)))?;
+        }
         Ok(Some(Header { title, ..header }))
     }
 

@@ -20,8 +20,13 @@ use crate::time::Time;
 use crate::warning::Warnings;
 
 /// Numbers events, and opens and closes the turns and steps that they must be in.
+/// Small frames let a list read a log's end without unpacking the rest.
+const FRAME_BYTES: usize = 64 << 10;
+
 struct Log<'a> {
     out: &'a mut dyn Write,
+    /// The lines of the next frame.
+    lines: Vec<u8>,
     path: &'a Path,
     version: i64,
     seq: usize,
@@ -39,7 +44,15 @@ impl Log<'_> {
         (extra["type"], extra["seq"], extra["time"], extra["data"]) =
             (kind.into(), self.seq.into(), self.time.into(), data);
         self.seq += 1;
-        write_line(self.out, self.path, &extra).map(|()| self.seq - 1)
+        if self.lines.len() >= FRAME_BYTES {
+            self.end_frame()?;
+        }
+        write_line(&mut self.lines, self.path, &extra).map(|()| self.seq - 1)
+    }
+
+    fn end_frame(&mut self) -> Result<()> {
+        let frame = zstd::bulk::compress(&std::mem::take(&mut self.lines), 0);
+        frame.and_then(|frame| self.out.write_all(&frame)).map_err(|cause| Error::writing(self.path, cause.kind()))
     }
 
     fn add_to_step(&mut self, kind: &str, mut data: Value, is_seen: bool) -> Result<()> {
@@ -217,9 +230,9 @@ impl Writer for Dsh {
         }
         // The header must have a frame to itself.
         out.write_all(&frame(&header).map_err(failed)?).map_err(failed)?;
-        let mut events = io::BufWriter::new(zstd::Encoder::new(out, 0).map_err(failed)?);
         let mut log = Log {
-            out: &mut events,
+            out,
+            lines: Vec::new(),
             path,
             version,
             seq: 0,
@@ -232,12 +245,7 @@ impl Writer for Dsh {
         each(&mut |message| log.take(message))?;
         log.close_turn()?;
         log.add("session/title", title_data(new.title), json!({}))?;
-        events
-            .into_inner()
-            .map_err(io::IntoInnerError::into_error)
-            .and_then(zstd::Encoder::finish)
-            .map(drop)
-            .map_err(failed)
+        log.end_frame()
     }
 
     fn takes_thinking(&self) -> bool {

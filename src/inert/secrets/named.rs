@@ -72,8 +72,8 @@ pub fn find(text: &str, found: &mut Vec<Range<usize>>) {
             found.push(span);
         }
     }
-    for at in memchr::memmem::find_iter(text.as_bytes(), b" -") {
-        found.extend(places::argument(text, at + 1));
+    for dash in memchr::memchr_iter(b'-', text.as_bytes()).filter(|at| text[..*at].ends_with(' ')) {
+        found.extend(places::argument(text, dash));
     }
 }
 
