@@ -66,7 +66,7 @@ fn write_plain(show: &Show, out: &mut dyn Write) -> io::Result<()> {
     }
     section(&mut text, "Summary at the last compaction", &show.summary);
     out.write_all(std::mem::take(&mut text).as_bytes())?;
-    show.turns(plain_turn).try_for_each(|turn| out.write_all(turn.as_bytes()))?;
+    show.each_turn(plain_turn, |turn| out.write_all(turn.as_bytes()))?;
     section(&mut text, "Queued and never delivered", &show.undelivered);
     section(&mut text, "Last user request", &show.last_user_request);
     section(&mut text, "Last assistant action", &show.last_assistant_action);

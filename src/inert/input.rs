@@ -23,8 +23,11 @@ impl Gate {
         }
         let mut room = max.map(|max| max.saturating_add(1));
         self.scrub_json("", &mut value, &mut room);
-        let line = value.to_string();
-        max.map_or_else(|| Inert(line.clone()), |max| Inert(one_line(&line)).start(max))
+        let line = serde_json::to_string(&value).expect("a value is JSON");
+        match max {
+            Some(max) => Inert(one_line(&line)).start(max),
+            None => Inert(line),
+        }
     }
 
     /// Every string and name in `value`, whole.

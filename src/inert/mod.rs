@@ -132,7 +132,12 @@ impl Gate {
 
     /// One line, with its spaces as they are. For a path or an id.
     pub fn name(&self, text: &str) -> Inert {
-        Inert(self.scrub(text).replace(['\n', '\t'], " "))
+        let name = self.scrub(text);
+        Inert(if memchr::memchr2(b'\n', b'\t', name.as_bytes()).is_some() {
+            name.replace(['\n', '\t'], " ")
+        } else {
+            name.into()
+        })
     }
 
     /// One line of at most `max` characters, plus `...` if there was more.

@@ -21,7 +21,7 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// Below this many blocks, starting threads costs more than they save.
 const MIN_PARALLEL_BLOCKS: usize = 8;
 /// How many blocks' results wait to be put in order at most.
-const BLOCKS_AT_ONCE: u64 = 128;
+const BLOCKS_AT_ONCE: u64 = 48;
 
 /// What went wrong in a file's bytes.
 #[derive(Clone, Copy, Default)]
@@ -82,16 +82,16 @@ impl Format {
         };
         let blocks = source.size().div_ceil(BLOCK_BYTES);
         let mut total = Damage { is_torn: source.is_torn, ..Damage::default() };
-        for first in (0..blocks).step_by(BLOCKS_AT_ONCE as usize) {
-            let numbers = first..blocks.min(first + BLOCKS_AT_ONCE);
-            for result in parallel::map(numbers.collect(), MIN_PARALLEL_BLOCKS, read_block) {
-                let (items, damage) = result?;
+        let batch = |first: u64| (first..blocks.min(first + BLOCKS_AT_ONCE)).collect();
+        let batches = (0..blocks).step_by(BLOCKS_AT_ONCE as usize).map(batch);
+        parallel::stream(batches, MIN_PARALLEL_BLOCKS, read_block, |result| {
+            result.map(|(items, damage)| {
                 items.into_iter().for_each(&mut each);
                 total.malformed += damage.malformed;
                 total.repaired += damage.repaired;
                 total.too_long += damage.too_long;
-            }
-        }
+            })
+        })?;
         Ok(total)
     }
 

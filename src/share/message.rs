@@ -190,15 +190,20 @@ impl<'a> Messages<'a> {
     /// In order, loaded a batch at a time. Times never go backward.
     pub fn each(&self, mut take: impl FnMut(Message) -> Result<()>) -> Result<()> {
         let mut last = self.start();
-        for batch in self.pieces.chunks(BATCH) {
-            for built in parallel::map(batch.iter().collect(), 64, |piece| self.build(piece)) {
-                if let Some((at, body)) = built? {
-                    last = at.and_then(|at| Time::from_millis(at.millis())).filter(|at| *at > last).unwrap_or(last);
-                    take(Message { at: last.clone(), body })?;
-                }
-            }
-        }
-        Ok(())
+        let batches = self.pieces.chunks(BATCH).map(|batch| batch.iter().collect());
+        parallel::stream(
+            batches,
+            64,
+            |piece| self.build(piece),
+            |built| {
+                let Some((at, body)) = built? else { return Ok(()) };
+                last = at
+                    .and_then(|at| Time::from_millis(at.millis()))
+                    .filter(|at| *at > last)
+                    .unwrap_or_else(|| last.clone());
+                take(Message { at: last.clone(), body })
+            },
+        )
     }
 
     pub fn start(&self) -> Time {

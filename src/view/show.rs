@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::ser::{Serialize, SerializeMap, SerializeSeq, Serializer};
 
 use super::Identity;
 use crate::error::{Error, Result};
@@ -193,9 +193,13 @@ impl<'a> Show<'a> {
         })
     }
 
-    /// Each turn as `write` spells it, which runs on all cores. Output has begun by now, so a turn that
-    /// can no longer be read is a warning.
-    pub fn turns<T: Send>(&self, write: fn(&TurnView) -> T) -> impl Iterator<Item = T> {
+    /// Hands `take` each turn as `write` spells it, which runs on all cores. Output has begun by now, so a
+    /// turn that can no longer be read is a warning.
+    pub fn each_turn<T: Send, E>(
+        &self,
+        write: fn(&TurnView) -> T,
+        mut take: impl FnMut(T) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
         let history = &self.session.history;
         let mut rest = &self.selected[..];
         let batches = std::iter::from_fn(move || {
@@ -216,7 +220,7 @@ impl<'a> Show<'a> {
             }
             Some(write(&view))
         };
-        batches.flat_map(move |batch| parallel::map(batch.to_vec(), 128, written)).flatten()
+        parallel::stream(batches.map(<[usize]>::to_vec), 128, written, |turn| turn.map_or(Ok(()), &mut take))
     }
 
     fn warn(&self, code: &'static str, message: String) {
@@ -241,9 +245,10 @@ impl Serialize for Show<'_> {
         struct Turns<'a>(&'a Show<'a>);
         impl Serialize for Turns<'_> {
             fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-                serializer.collect_seq(
-                    self.0.turns(|turn| serde_json::value::to_raw_value(turn).expect("a view is plain data")),
-                )
+                let mut turns = serializer.serialize_seq(None)?;
+                let write = |turn: &TurnView| serde_json::value::to_raw_value(turn).expect("a view is plain data");
+                self.0.each_turn(write, |turn| turns.serialize_element(&turn))?;
+                turns.end()
             }
         }
         let mut map = serializer.serialize_map(None)?;

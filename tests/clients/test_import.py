@@ -1,6 +1,8 @@
 """The real clients resume what `reader import` writes."""
 
 import json
+import re
+import urllib.request
 
 from harness import READER, REPOSITORY, ClientTest
 from model import ANSWER
@@ -93,3 +95,25 @@ class Import(ClientTest):
             self.see(r"1 session\(s\)")
             self.keys(answer, "Enter")
             self.see(result)
+
+    def test_dsh_imports_with_a_command_and_lists_the_title(self):
+        self.reader("install", "dsh")
+        self.start("dsh web --no-open --port 7391")
+        address = r"http://127\.0\.0\.1:7391\S*"
+        self.see(address)
+        browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
+        browser.open(re.findall(address, self.tmux("capture-pane", "-p", "-J"))[0]).close()
+
+        def call(method, **args):
+            body = {"type": "client-request", "rpcId": "1", "method": method, "payload": {"args": args}}
+            url, headers = f"http://127.0.0.1:7391/api/{method}", {"content-type": "application/json"}
+            with browser.open(urllib.request.Request(url, json.dumps(body).encode(), headers)) as response:
+                result = json.load(response)["result"]
+            self.assertTrue(result["ok"], result)
+            return result["value"]
+
+        session = call("session/create", request={"cwd": str(self.project)})["sessionId"]
+        for expected in ("1 imported", "1 duplicate"):
+            line = f"/import-sessions '{BUNDLE}'"
+            self.assertIn(expected, json.dumps(call("commands/execute", agentId=session, line=line, submittedAttachments=[])))
+        self.assertIn(TITLE, json.dumps(call("session/list", _request={})))

@@ -14,6 +14,10 @@ pub use named::{MAX_PHRASE_BYTES, secret_member};
 
 /// Where the secrets in `text` are, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Range<usize>> {
+    // Most texts are the name of a tool or of a member. No rule finds anything in one short word.
+    if text.len() < 16 && text.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_') {
+        return Vec::new();
+    }
     let mut found = Vec::new();
     tokens::find(text, &mut found);
     named::find(text, &mut found);
