@@ -20,7 +20,12 @@ impl Time {
     pub fn parse(text: &str) -> Option<Self> {
         match DateTime::parse_from_rfc3339(text) {
             Ok(time) => Some(Self { millis: time.timestamp_millis(), text: text.to_owned() }),
-            Err(_) => Some(text.parse::<NaiveDateTime>().ok()?.and_utc().into()),
+            Err(_) => Some(
+                text.parse::<DateTime<Utc>>()
+                    .or_else(|_| text.parse().map(|time: NaiveDateTime| time.and_utc()))
+                    .ok()?
+                    .into(),
+            ),
         }
     }
 

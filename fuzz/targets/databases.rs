@@ -10,7 +10,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let path = HOME.join("store.db");
     let _ = std::fs::remove_file(&path);
     let database = rusqlite::Connection::open(&path).unwrap();
-    database.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; CREATE TABLE lines (data)").unwrap();
+    database
+        .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; CREATE TABLE lines (data)")
+        .unwrap();
     for line in lines.split(|byte| *byte == b'\n') {
         database.execute("INSERT INTO lines VALUES (?1)", [line]).unwrap();
     }

@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for text in [text.to_owned(), format!("{before} ghp_{BODY} {after}")] {
         let (whole, cut) = (gate.whole(&text), gate.text(&text, max).0);
         assert!(cut.chars().count() <= max);
-        for output in [gate.line(&text, max), gate.input(&text, Some(max)), whole.shortened(max + 40, max), cut, whole] {
+        for output in [gate.line(&text, max), gate.input(&text, Some(max)), whole.shortened(max + 40, max), cut, whole]
+        {
             assert!(!output.contains(&BODY[..8]), "{output}");
             assert!(!quote::defuse(&output).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
         }
