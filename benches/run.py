@@ -54,7 +54,10 @@ def jobs(work: Path, project: Path, scale: float, seed: int, reference: str) -> 
         arguments = ["claude", "show", target, "--json"]
         peers = [([reference, *arguments], "All done.")]
         if target != "latest":
-            peers += [(["txcript", "view", session.id], "All done."), (["cc-transcript", "show", "--all", target], "All done.")]
+            peers += [
+                (["txcript", "view", session.id], "All done."),
+                (["cc-transcript", "show", "--all", target], "All done."),
+            ]
         return Job(name, home, arguments, shows(session), peers)
 
     def handoff(name: str, home: Path, session: Written) -> Job:

@@ -16,7 +16,8 @@ RARE_PHRASE = "quartz lighthouse"
 SECRET = "ghp_" + "Zx9Qw3Er7Ty1Ui5Op2As8Df4Gh6Jk0LzXcVb"
 WORDS = """the a to of and in is it that for with on this not be as if we test file error return value request session
 config user token key path name type string list index cache handler client server buffer parse write read update check
-build commit branch function result context should when then because first last new missing default option state""".split()
+build commit branch function result context should when then because first last new missing default option
+state""".split()
 CODE = [
     "func {0}{1}({2} string) (*{1}, error) {{",
     '\tif err := {0}.{1}(ctx, "{2}"); err != nil {{',
@@ -120,7 +121,10 @@ class Writer:
             while file.tell() < size:
                 message, call = f"msg_{self.noise(18)}", f"toolu_{self.noise(18)}"
                 if self.random.random() < 0.5:
-                    reply(message, {"type": "thinking", "thinking": self.cut(self.prose, 350), "signature": self.noise(240)})
+                    reply(
+                        message,
+                        {"type": "thinking", "thinking": self.cut(self.prose, 350), "signature": self.noise(240)},
+                    )
                 if self.random.random() < 0.4:
                     reply(message, {"type": "text", "text": self.cut(self.prose, 330)})
                 name, arguments, result, copy = self.tool()

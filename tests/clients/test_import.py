@@ -20,7 +20,9 @@ RESUME = {
 
 class Import(ClientTest):
     def bring(self, target, path=BUNDLE, *args):
-        return self.reader("import", path, "--into", target, "--project", self.project, *args)["sessions"][0]["session_id"]
+        return self.reader("import", path, "--into", target, "--project", self.project, *args)["sessions"][0][
+            "session_id"
+        ]
 
     def resume_twice(self, target):
         session = self.bring(target)
@@ -115,5 +117,7 @@ class Import(ClientTest):
         session = call("session/create", request={"cwd": str(self.project)})["sessionId"]
         for expected in ("1 imported", "1 duplicate"):
             line = f"/import-sessions '{BUNDLE}'"
-            self.assertIn(expected, json.dumps(call("commands/execute", agentId=session, line=line, submittedAttachments=[])))
+            self.assertIn(
+                expected, json.dumps(call("commands/execute", agentId=session, line=line, submittedAttachments=[]))
+            )
         self.assertIn(TITLE, json.dumps(call("session/list", _request={})))

@@ -21,7 +21,9 @@ class Relay(ClientTest):
         self.run_program("claude", "-p", "/resume-session latest")
 
         handoff = self.reader("handoff")
-        self.assertEqual([handoff["tool"], *(s["tool"] for s in handoff["inherited"])], ["claude", "claude", "pi", "codex"])
+        self.assertEqual(
+            [handoff["tool"], *(s["tool"] for s in handoff["inherited"])], ["claude", "claude", "pi", "codex"]
+        )
         words = [request["text"] for session in handoff["inherited"] for request in session["requests"]]
         self.assertEqual(words, [f"Add retries. {RULE}", "Use a queue.", "Stop after five."])
         self.assertEqual([handoff["prompt"].count(text) for text in (RULE, "[reader-handoff")], [1, 1])
