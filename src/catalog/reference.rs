@@ -75,15 +75,13 @@ impl Catalog<'_> {
     }
 
     fn open_path(&self, path: &Path) -> Result<Session> {
-        let session =
-            agents::open_file(&self.agents, self.env, path).and_then(|session| match self.placed(&session.header) {
-                Some(header) => agents::of(&header).open(self.env, header),
-                None => Ok(session),
-            });
-        session.or_else(|error| match bundle::open(path) {
-            Ok(None) => Err(error),
-            bundle => bundle?.map(|bundle| bundle.session).ok_or(error),
-        })
+        // A bundle goes first: on one line, it would pass for a damaged transcript.
+        let bundle_error = match bundle::open(path) {
+            Ok(Some(bundle)) => return Ok(bundle.session),
+            other => other.err(),
+        };
+        let session = agents::open_file(&self.agents, self.env, path).map_err(|error| bundle_error.unwrap_or(error))?;
+        self.placed(&session.header).map_or(Ok(session), |header| agents::of(&header).open(self.env, header))
     }
 
     /// What finds `session` again from any folder: its id, or its path if the id leads elsewhere.

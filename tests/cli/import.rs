@@ -253,3 +253,25 @@ esac"#;
         [1, 2, 0]
     );
 }
+
+#[test]
+fn a_bundle_reads_the_same_however_it_is_spaced() {
+    let (home, text) = (Home::new(), std::fs::read_to_string(fixture_path("bundle-1.0.json")).unwrap());
+    let mut value: Value = serde_json::from_str(&text).unwrap();
+    let one_line = value.to_string();
+    value.sort_all_objects();
+    let shown = [text, one_line, serde_json::to_string_pretty(&value).unwrap()].map(|text| {
+        home.write("b.json", text);
+        let shown = home.json(&["show", "b.json", "--turns", "1.."]);
+        (shown["title"].clone(), column(&shown["turns"], "text"), codes(&shown))
+    });
+    assert_eq!([&shown[1], &shown[2]], [&shown[0]; 2]);
+}
+
+#[test]
+fn a_folder_with_nothing_to_import_is_an_error_for_every_source() {
+    let home = Home::new();
+    for source in ["claude", "codex", "pi", "dsh", "gemini", "opencode", "cursor", "jsonl", "markdown"] {
+        assert!(home.error(&["import", ".", "--into", "pi", "--source", source]).contains("there is no *."));
+    }
+}

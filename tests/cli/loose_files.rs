@@ -85,3 +85,12 @@ fn a_file_of_another_kind_is_an_error_that_says_so() {
     assert!(home.error(&["jsonl", "show", "./notes.md"]).contains("not a JSON Lines transcript"));
     assert!(home.error(&["show", "./notes.md"]).contains("not a transcript in any known format"));
 }
+
+#[test]
+fn a_time_in_a_looser_spelling_is_the_same_instant() {
+    let home = Home::new();
+    for time in ["2027-01-02T13:30:00+0530", "2027-01-02T08:00:00"] {
+        home.write("chat.jsonl", format!(r#"{{"role": "user", "content": "hi", "timestamp": "{time}"}}"#));
+        assert_eq!(home.json(&["show", "chat.jsonl"])["created_at"], "2027-01-02T08:00:00.000Z");
+    }
+}

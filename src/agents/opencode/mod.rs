@@ -171,7 +171,7 @@ impl Agent for OpenCode {
     }
 
     fn file_endings(&self) -> &'static [&'static str] {
-        &[]
+        &[".db"]
     }
 
     fn caller(&self, env: &Env) -> Option<Caller> {
