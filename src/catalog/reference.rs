@@ -8,6 +8,7 @@ use super::{Catalog, sort_newest_first};
 use crate::agents::{self, Caller, Scope};
 use crate::error::{Error, Result};
 use crate::inert::{Gate, one_line};
+use crate::jsonl::Source;
 use crate::session::{Header, Session};
 use crate::share::bundle;
 use crate::view::TITLE_CHARS;
@@ -80,7 +81,12 @@ impl Catalog<'_> {
             Ok(Some(bundle)) => return Ok(bundle.session),
             other => other.err(),
         };
-        let session = agents::open_file(&self.agents, self.env, path).map_err(|error| bundle_error.unwrap_or(error))?;
+        let is_claimed = || {
+            Source::open(path)
+                .is_ok_and(|source| self.agents.iter().any(|agent| agent.recognises(&source).unwrap_or(false)))
+        };
+        let session = agents::open_file(&self.agents, self.env, path)
+            .map_err(|error| bundle_error.filter(|_| !is_claimed()).unwrap_or(error))?;
         self.placed(&session.header).map_or(Ok(session), |header| agents::of(&header).open(self.env, header))
     }
 

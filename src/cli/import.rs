@@ -89,7 +89,7 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
         (args.path.as_ref().map(|path| env.expand(path)), agents::named(&args.source).or(context.agent));
     let bundle = path
         .as_ref()
-        .filter(|path| source.is_none() && !path.is_dir())
+        .filter(|path| source.is_none_or(|source| source.name() == agents::BUNDLE_HOME.name()) && !path.is_dir())
         .map(|path| bundle::open(path))
         .transpose()?
         .flatten();

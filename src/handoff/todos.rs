@@ -14,6 +14,14 @@ impl Conversation<'_> {
             status,
             turn: exchange.call + 1,
         };
+        if !self.session.todos.is_empty() {
+            let turn =
+                self.with_intent(Intent::SetTodos).next_back().map_or(self.history().turns.len(), |last| last.call + 1);
+            let stored = self.session.todos.iter();
+            return Ok(stored
+                .map(|item| Todo { text: self.gate.whole(item.text.trim()), status: item.status, turn })
+                .collect());
+        }
         let mut list = Vec::new();
         if let Some(exchange) = self.with_intent(Intent::SetTodos).rfind(took_effect)
             && let Act::SetTodos { todos } = self.history().call(exchange)?.act

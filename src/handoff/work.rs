@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::inert::{Gate, strip_colours};
 use crate::parallel;
 use crate::project::Project;
-use crate::session::{Act, Exchange, Header, History, Intent, Key, Outcome, Session};
+use crate::session::{Act, Exchange, Header, History, Intent, Key, NOT_KEPT, Outcome, Session};
 use crate::time::Time;
 use crate::warning::Warnings;
 
@@ -116,8 +116,9 @@ impl<'a> Work<'a> {
         let Some(check) = command::Line::parse(&command).check(cwd.as_deref()) else { return Ok(None) };
         let outcome = exchange.result.map(|(_, outcome)| outcome);
         let needs_output = check.status_hidden || matches!(outcome, Some(Outcome::Failed | Outcome::Report));
-        let output = if needs_output { history.output(exchange)? } else { Default::default() };
-        let output = output.whole().unwrap_or_default();
+        let output = history.output(exchange)?;
+        let outcome = outcome.filter(|_| output.content != NOT_KEPT);
+        let output = needs_output.then(|| output.whole()).flatten().unwrap_or_default();
         let output = strip_colours(&output);
         let ok = match outcome {
             Some(Outcome::Done) if check.status_hidden => verdict_of(&output).filter(|ok| !(*ok && check.end_hidden)),

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 pub use history::{Ending, Exchange, History, Reason, Store};
 pub use outline::{Intent, Key, Mark, Outline, Place};
 pub use turn::{
-    Act, Call, Change, Detail, How, IMAGE, Outcome, Output, Replacement, Status, Thinking, Todo, TodoUpdate, Turn,
-    Voice, push_line,
+    Act, Call, Change, Detail, How, IMAGE, NOT_KEPT, Outcome, Output, Replacement, Status, Thinking, Todo, TodoUpdate,
+    Turn, Voice, push_line,
 };
 
 use crate::error::Result;
@@ -55,6 +55,8 @@ pub struct Session {
     pub undelivered: Vec<(usize, String)>,
     /// A plan that came with a request and not from a call, with the index of that turn.
     pub given_plan: Option<(usize, String)>,
+    /// The current list, from a store that keeps it apart from the calls that wrote it.
+    pub todos: Vec<Todo>,
     pub is_subagent: bool,
     pub warnings: Warnings,
 }
@@ -69,6 +71,7 @@ impl Session {
             history,
             undelivered: Vec::new(),
             given_plan: None,
+            todos: Vec::new(),
             is_subagent: false,
             warnings,
         }

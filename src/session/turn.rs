@@ -7,6 +7,9 @@ use crate::time::Time;
 /// Stands in for an image, which no rule could redact.
 pub const IMAGE: &str = "[image content unavailable]";
 
+/// What a bundle or an import has for a result that its source's store never kept.
+pub const NOT_KEPT: &str = "[the original agent does not keep results, so this one is unknown]";
+
 #[derive(Clone, Debug, Default)]
 pub struct Turn {
     pub voice: Voice,

@@ -121,7 +121,7 @@ struct Envelope<'a> {
     version: Json<'a>,
     #[serde(default)]
     session: Object<About<'a>>,
-    messages: Option<Vec<Json<'a>>>,
+    messages: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -171,14 +171,14 @@ pub fn read(source: &Source) -> Result<Bundle> {
         match version.as_deref() {
             None => return Err(refuse("it is not a session bundle: it has no `version`")),
             Some(VERSION | "1") => {}
-            Some(other) if envelope.session.id.exists() || envelope.messages.is_some() => {
+            Some(other) if envelope.session.id.exists() || envelope.messages.exists() => {
                 return Err(refuse(&format!(
                     "the bundle has version {other}, and this program reads {VERSION}; a newer one may read it"
                 )));
             }
             Some(_) => {}
         }
-        let (Some(messages), Some(id)) = (envelope.messages, envelope.session.id.id()) else {
+        let (Some(messages), Some(id)) = (envelope.messages.parse::<Vec<Json>>(), envelope.session.id.id()) else {
             return Err(refuse("it is not a session bundle: it lacks `session.id` or `messages`"));
         };
         let mut lines = Vec::with_capacity(bytes.len());

@@ -77,7 +77,8 @@ impl Importer<'_> {
     /// Nothing for one among many that is no session of its own, or under `retitle` was never imported.
     pub fn import(&self, candidate: Candidate) -> Result<Option<Outcome>> {
         let agents = self.source.map_or_else(|| AGENTS.to_vec(), |agent| vec![agent]);
-        let (session, is_alone) = match candidate {
+        let is_stored = matches!(candidate, Candidate::Stored(_));
+        let (mut session, is_alone) = match candidate {
             Candidate::File(path) => (agents::open_file(&agents, self.env, &path)?, true),
             Candidate::Among(path) if path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) => {
                 return Ok(None);
@@ -97,6 +98,14 @@ impl Importer<'_> {
             .clone()
             .or_else(|| own.map(|cwd| Project::new(cwd.as_ref(), self.env)))
             .unwrap_or_else(|| self.here.clone());
+        if is_stored && own.is_none() && self.project.is_none() {
+            let message = format!(
+                "Session {} does not tell its folder, so it went to {}.",
+                session.header.id,
+                project.real_name()
+            );
+            session.warnings.add("folder_assumed", message);
+        }
         let (origin, project_names) =
             ((session.header.tool.into(), session.header.id.clone()), session.header.cwd.iter().cloned().collect());
         let title = session.header.title.clone().unwrap_or_else(|| "Imported session".into());

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::MayReadThinking;
+use super::images::without_images;
 use super::paths::Paths;
 use crate::error::Result;
 use crate::inert::{Gate, Inert, strip_colours};
@@ -215,9 +216,14 @@ impl<'a> Messages<'a> {
         self.capped(text, MAX_TEXT_BYTES)
     }
 
-    fn capped(&self, text: &str, max: usize) -> Inert {
+    fn rewritten(&self, text: &str) -> String {
+        let text = without_images(text);
         self.losses.images.fetch_add(text.matches(IMAGE).count(), Relaxed);
-        let text = self.options.gate.whole(&self.options.paths.rewrite(&strip_colours(text)));
+        self.options.paths.rewrite(&text).into_owned()
+    }
+
+    fn capped(&self, text: &str, max: usize) -> Inert {
+        let text = self.options.gate.whole(&self.rewritten(&strip_colours(text)));
         if !self.options.for_agent {
             return text;
         }
@@ -294,6 +300,10 @@ impl<'a> Messages<'a> {
             outcome: output.outcome,
             reason: if let Detail::UserSaid(words) = &output.detail { Some(self.text(words)) } else { None },
         });
+        let is_past = self.exchanges.get(&(index, key)).is_some_and(|exchange| exchange.is_past);
+        let answer = answer.or_else(|| {
+            is_past.then(|| Answer { content: session::NOT_KEPT.into(), outcome: Outcome::Done, reason: None })
+        });
         let mut input = match serde_json::from_str(&call.input) {
             Ok(object @ Value::Object(_)) => object,
             other => json!({"input": other.unwrap_or_else(|_| call.input.as_str().into())}),
@@ -319,7 +329,7 @@ impl<'a> Messages<'a> {
         match value {
             Value::String(path) if PATH_MEMBERS.contains(&name) => *path = self.options.paths.rewrite_path(path),
             Value::String(text) if self.options.for_agent => *text = self.text(text).to_string(),
-            Value::String(text) => *text = self.options.paths.rewrite(text).into_owned(),
+            Value::String(text) => *text = self.rewritten(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite_strings(name, item)),
             Value::Object(members) => {
                 // A patch has paths for names.

@@ -4,6 +4,7 @@
 //! neither leak into a bundle nor reconfigure the agent that resumes it.
 
 pub mod bundle;
+mod images;
 pub mod import;
 pub mod message;
 mod paths;

@@ -58,6 +58,9 @@ pub fn in_stores(
     let agents = source.map_or_else(|| AGENTS.to_vec(), |agent| vec![agent]);
     let others = agents.into_iter().filter(|agent| agent.name() != target.name());
     let mut headers: Vec<Header> = others.flat_map(|agent| agent.find(env, Scope::All, warnings)).collect();
-    headers.sort_by(|a, b| (&a.updated_at, &a.id).cmp(&(&b.updated_at, &b.id)));
-    headers.into_iter().map(Candidate::Stored).collect()
+    headers.sort_by(|a, b| (&b.updated_at, &b.id).cmp(&(&a.updated_at, &a.id)));
+    // Of a session's copies, the newest counts.
+    let mut seen = foldhash::HashSet::default();
+    headers.retain(|header| !header.is_hidden && seen.insert((header.tool, header.id.clone())));
+    headers.into_iter().rev().map(Candidate::Stored).collect()
 }

@@ -223,4 +223,57 @@ fn an_older_desktop_store_is_placed_by_its_workspace_or_first_message() {
     home.database(".config/Cursor/User/workspaceStorage/1/state.vscdb", sql);
     assert_eq!(column(&home.json(&["list"])["sessions"], "title"), ["By workspace", "By message"]);
     assert_eq!(column(&home.json(&["list", "--all"])["sessions"], "session_id"), ["a", "b", "c"]);
+    assert_eq!(codes(&home.json(&["import", "--into", "pi", "--dry-run"])), ["folder_assumed"]);
+}
+
+#[test]
+fn only_what_the_client_injected_is_dropped() {
+    let home = Home::new();
+    let typed = ["<rules> in my XML are ignored", "<timestamp>2020</timestamp> should be ISO"];
+    let attached =
+        "<attached_files>\n<user_query>quoted</user_query>\n</attached_files>\n<user_query>real words</user_query>";
+    let lines = [typed[0], typed[1], attached, "<user_info>OS</user_info>\n<rules>Be brief</rules>"]
+        .map(|text| line("user", json!(text)));
+    add_transcript(&home, "home-dev-app", lines.into_iter().chain([line("assistant", json!([{"type": "hologram"}]))]));
+    assert_eq!(home.requests(), [typed[0], typed[1], "real words"]);
+    assert_eq!(codes(&home.json(&["show"])), ["unknown_records_skipped"]);
+}
+
+#[test]
+fn an_import_of_a_transcript_keeps_its_edits_and_makes_up_no_outcome() {
+    for target in ["claude", "codex", "pi", "dsh"] {
+        let home = Home::new();
+        let calls =
+            [uses("Write", json!({"path": "a.py", "contents": ""})), uses("Shell", json!({"command": "pytest"}))];
+        add_transcript(
+            &home,
+            "home-dev-app",
+            [line("user", asks("Go"))].into_iter().chain(calls).chain([line("assistant", json!("Done."))]),
+        );
+        home.json(&["cursor", "export", "--output", "b.json"]);
+        home.json(&["import", "b.json", "--into", target]);
+        let handoff = home.json(&[target, "handoff"]);
+        assert_eq!(column(&handoff["files_changed"], "path"), ["a.py"], "{target}");
+        assert_eq!((&handoff["checks"][0]["command"], &handoff["checks"][0]["ok"]), (&json!("pytest"), &Value::Null));
+    }
+}
+
+#[test]
+fn a_stale_transcript_loses_to_a_database_that_tells_its_folder() {
+    let home = Home::new();
+    let told = blob("user", json!(format!("<user_info>\nWorkspace Path: {APP}\n</user_info>")));
+    add_cli_store(&home, &[told, blob("user", asks("one")), blob("user", asks("two"))]);
+    assert_eq!(column(&home.json(&["list", "--cwd", "/home/dev"])["sessions"], "cwd"), [APP]);
+    add_transcript(&home, "home-dev-app", [line("user", asks("one"))]);
+    assert_eq!(home.requests(), ["one", "two"]);
+}
+
+#[test]
+fn an_image_in_a_call_or_a_raw_result_does_not_leave_in_an_export() {
+    let (home, image) = (Home::new(), format!("iVBORw0KGgo{}", "AAAB".repeat(30)));
+    let call = json!([{"type": "tool-call", "toolCallId": "c", "toolName": "Look", "args": {"url": format!("data:image/png;base64,{image}")}}]);
+    let result = json!([{"type": "tool-result", "toolCallId": "c", "result": {"screenshot": image}}]);
+    add_cli_store(&home, &[blob("user", asks("Look")), blob("assistant", call), blob("tool", result)]);
+    let bundle = home.text(&["export", "--output", "-"]);
+    assert_eq!((bundle.contains("AAAB"), bundle.matches("[image content unavailable]").count()), (false, 2));
 }

@@ -113,5 +113,35 @@ fn copies_are_one_session_and_the_old_layout_is_named() {
     let old = Home::new();
     old.write(&format!("{hashed}/session-1.json"), "{}");
     assert_eq!(codes(&old.json(&["gemini", "list"])), ["old_layout_not_read"]);
-    assert!(old.error(&["gemini", "show"]).contains(".json files"));
+    old.write("old.json", "{\n\"sessionId\": \"s\",\n\"projectHash\": \"0\",\n\"messages\": []}");
+    for reference in ["latest", "old.json"] {
+        assert!(old.error(&["show", reference]).contains("old layout"));
+    }
+}
+
+#[test]
+fn a_compaction_s_copies_stand_for_their_originals() {
+    let go = |id| message(id, "user", "go on");
+    let snapshot = message("s", "user", "<state_snapshot>So far.</state_snapshot>");
+    let compacted = [
+        message("a", "user", "start"),
+        go("b"),
+        go("c"),
+        snapshot.clone(),
+        go("b2"),
+        go("c2"),
+        json!({"$patch": {"removeIds": ["a", "b", "c"]}}),
+    ];
+    for (edit, active) in [
+        (json!({"$rewindTo": "b2"}), 0),
+        (json!({"$rewindTo": "c2"}), 1),
+        (json!({"$set": {"messages": [snapshot, go("b2"), go("c2")]}}), 2),
+    ] {
+        let home = with(&[&compacted[..], &[edit]].concat());
+        let shown = home.json(&["show"]);
+        assert_eq!(
+            (column(&shown["turns"], "text"), &shown["summary"]),
+            (vec!["go on".into(); active], &json!("So far."))
+        );
+    }
 }

@@ -76,6 +76,9 @@ fn a_subagent_is_not_listed_but_its_edits_count() {
         database.execute(sql, [tool, session, &part.to_string()]).unwrap();
     }
     assert_eq!(column(&ask(&home, &["list"])["sessions"], "session_id"), [parent]);
+    database.execute("UPDATE todo SET status = 'completed'", []).unwrap();
+    assert_eq!(column(&ask(&home, &["handoff"])["todos"], "status"), ["completed"; 2]);
+    assert_eq!(column(&ask(&home, &["import", "--into", "pi", "--dry-run"])["sessions"], "status"), ["would_import"]);
     assert_eq!(column(&ask(&home, &["handoff"])["files_changed"], "path"), ["store.py", "child.py"]);
 }
 

@@ -1,6 +1,6 @@
 //! The store of Cursor's CLI: a database for each session, of blobs that are named by their hashes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use md5::{Digest, Md5};
 use rusqlite::{Connection, OptionalExtension};
@@ -21,29 +21,48 @@ pub const SOURCE: &str = "cursor-cli";
 pub fn find(root: &Path, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
     let mut found = Vec::new();
     for (hash, folder) in files::entries(&root.join("chats"), warnings) {
-        let mut names = scope.project().into_iter().flat_map(|project| project.names());
-        let cwd = names.find(|name| hex::encode(Md5::digest(name)) == hash);
-        let sessions = files::entries(&folder, warnings)
-            .into_iter()
-            .filter(|(id, _)| scope.admits_id(id))
-            .map(|(_, folder)| folder);
-        // Under another hash, only a session's own note can place it in a folder below the project.
-        let may_belong = |folder: &Path| {
-            cwd.is_some()
-                || scope.project().is_none()
-                || scope.admits(&with_metadata(Header::default(), &files::read_json(&folder.join("meta.json"))))
-        };
-        let files = sessions.filter(|folder| may_belong(folder)).filter_map(|folder| {
+        let sessions = files::entries(&folder, warnings).into_iter().filter(|(id, _)| scope.admits_id(id));
+        let file_of = |(_, folder): (_, PathBuf)| {
             ["store.db", "meta.json"].map(|name| folder.join(name)).into_iter().find(|path| path.is_file())
-        });
-        found.extend(files::glance(files.collect(), warnings, |path| {
+        };
+        let paths: Vec<PathBuf> = sessions.filter_map(file_of).collect();
+        let asked = scope.project().and_then(|project| project.names().iter().find(|name| hash_of(name) == hash));
+        let cwd = asked.cloned().or_else(|| paths.iter().take(3).find_map(|path| project_of(path, &hash)));
+        if cwd.is_some() && !scope.admits_cwd(cwd.as_deref()) {
+            continue;
+        }
+        found.extend(files::glance(paths, warnings, |path| {
             let (header, meta) = read_header(path)?;
-            let header =
-                Header { cwd: header.cwd.or(cwd.cloned()), is_hidden: !meta["subagentInfo"].is_null(), ..header };
-            Ok(Some(header))
+            Ok(Some(Header { cwd: header.cwd.or(cwd.clone()), is_hidden: !meta["subagentInfo"].is_null(), ..header }))
         }));
     }
     found
+}
+
+fn hash_of(cwd: &str) -> String {
+    hex::encode(Md5::digest(cwd))
+}
+
+/// The folder that the client told its model about, if that is the one with this hash.
+fn project_of(path: &Path, hash: &str) -> Option<String> {
+    let told = sqlite::read(path, |database| {
+        let root = blob(database, read_meta(database)?["latestRootBlobId"].as_str().unwrap_or_default())?;
+        let opening =
+            message_ids(&root.unwrap_or_default()).0.into_iter().take(3).filter_map(|id| blob(database, &id).ok()?);
+        Ok(opening
+            .filter_map(|bytes| {
+                let json = jsonl::decode(&bytes);
+                serde_json::from_str(&format!("\"{}\"", json.split_once("Workspace Path: ")?.1.split_once("\\n")?.0))
+                    .ok()
+            })
+            .next())
+    });
+    told.ok()?.filter(|cwd: &String| hash_of(cwd) == hash)
+}
+
+fn blob(database: &Connection, id: &str) -> rusqlite::Result<Option<Vec<u8>>> {
+    let mut query = database.prepare_cached("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?1")?;
+    Ok(query.query_row([id], |row| row.get(0)).optional()?.flatten())
 }
 
 fn read_meta(database: &Connection) -> rusqlite::Result<Value> {
@@ -86,19 +105,18 @@ fn read_blobs(
     turns: &mut Loaded,
     skipped: &mut Skipped,
 ) -> rusqlite::Result<()> {
-    let mut query = database.prepare("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?1")?;
-    let mut blob = |id: &str| {
-        Ok::<_, rusqlite::Error>(query.query_row([id], |row| row.get::<_, Option<Vec<u8>>>(0)).optional()?.flatten())
-    };
-    let Some(root) = blob(root)? else { return Ok(()) };
+    let Some(root) = blob(database, root)? else { return Ok(()) };
     let (ids, is_whole) = message_ids(&root);
     skipped.binary += usize::from(!is_whole);
     for id in ids {
-        let Some(bytes) = blob(&id)? else {
+        let Some(bytes) = blob(database, &id)? else {
             skipped.missing += 1;
             continue;
         };
-        match Message::parse(&jsonl::decode(&bytes)).map(|message| message.turn(cwd)) {
+        let json = jsonl::decode(&bytes);
+        let message = Message::parse(&json);
+        message.iter().flat_map(Message::unknown_blocks).for_each(|kind| skipped.add(kind));
+        match message.map(|message| message.turn(cwd)) {
             Ok(Ok(Some(turn))) if turn.voice == Voice::Summary => {
                 turns.compact(turns.position());
                 turns.push(turn);

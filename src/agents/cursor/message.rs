@@ -7,7 +7,7 @@ use crate::json::{Content, Json, Object, Part};
 use crate::session::{Ending, IMAGE, Outcome, Output, Reason, Turn, Voice, push_line};
 use crate::warning::Warnings;
 
-/// A message that opens with one of these, and has no query in it, is the client's own.
+/// A message of nothing but elements that opens with one of these is the client's own.
 #[rustfmt::skip]
 const WRAPPERS: [&str; 9] = [
     "<environment_context", "<user_instructions", "<system_reminder", "<manually_attached_skills", "<timestamp", "<user_info",
@@ -87,7 +87,7 @@ impl Skipped {
             "Skipped {} record(s) of instructions to the model.",
         );
         warnings.count("binary_content_unavailable", self.binary, "{} message(s) are binary and cannot be decoded.");
-        warnings.count("transcript_content_unavailable", self.missing, "{} message(s) are named but not in the store.");
+        warnings.count(super::UNAVAILABLE, self.missing, "{} message(s) are named but not in the store.");
         warnings.malformed_records(self.malformed);
         warnings.unknown_records(&self.unknown);
     }
@@ -109,7 +109,7 @@ impl<'a> Message<'a> {
         };
         let mut turn = Turn { voice, ..Turn::default() };
         let say = |turn: &mut Turn, text: &str| {
-            push_line(&mut turn.text, &if voice == Voice::Request { as_typed(text) } else { visible(text).into() })
+            push_line(&mut turn.text, &if voice == Voice::Request { as_typed(text) } else { visible(text) })
         };
         for part in self.message.content.0.iter().chain(&self.content.0) {
             match part {
@@ -145,6 +145,13 @@ impl<'a> Message<'a> {
         Ok(turn.at(self.timestamp.time()).nonempty())
     }
 
+    /// The types of its blocks that `turn` does not know.
+    pub fn unknown_blocks(&self) -> Vec<String> {
+        const KNOWN: [&str; 7] = ["text", "thinking", "reasoning", "image", "tool_", "tool-", "signature"];
+        let kinds = self.message.content.blocks().chain(self.content.blocks()).map(|block| block.kind.str());
+        kinds.filter(|kind| !KNOWN.iter().any(|known| kind.contains(known))).map(Into::into).collect()
+    }
+
     pub fn ending(&self) -> Option<Ending> {
         let error = self.error.str();
         self.kind.is("turn_ended").then(|| match &*self.status.str() {
@@ -158,7 +165,11 @@ impl<'a> Message<'a> {
 impl Block<'_> {
     fn output(&self, options: Json) -> Output {
         let result = self.result.or(self.content).or(self.output);
-        let texts: Vec<_> = result.items().iter().filter_map(|item| item.get("text").text()).collect();
+        let texts: Vec<_> = result
+            .items()
+            .iter()
+            .filter_map(|item| if item.get("type").is("image") { Some(IMAGE.into()) } else { item.get("text").text() })
+            .collect();
         let content = if texts.is_empty() {
             result.text().unwrap_or(result.raw().unwrap_or_default().into()).into()
         } else {
@@ -174,21 +185,26 @@ impl Block<'_> {
 
 /// The user's own words, without the context that the client wraps them in.
 pub fn as_typed(text: &str) -> String {
-    // The outermost tags count, as the words may quote these.
-    let query = text
-        .split_once("<user_query>")
-        .and_then(|(before, rest)| Some((before.trim(), rest.rsplit_once("</user_query>")?.0)));
-    match query {
-        Some((before, query)) if before.is_empty() || before.ends_with(['>', ']']) => query.trim().into(),
-        _ if WRAPPERS.iter().any(|start| text.trim_start().starts_with(start)) => String::new(),
-        _ => text.into(),
+    // An attached file may quote the query's tags, so whole elements are passed over first.
+    let mut rest = text.trim();
+    while let Some(after) = after_element(rest).filter(|_| !rest.starts_with("<user_query>")) {
+        rest = after;
+    }
+    let query = rest.strip_prefix("<user_query>").or_else(|| Some(rest.split_once("\n<user_query>")?.1));
+    match query.and_then(|query| query.rsplit_once("</user_query>")) {
+        Some((query, _)) => query.trim().into(),
+        None if rest.is_empty() && WRAPPERS.iter().any(|start| text.trim_start().starts_with(start)) => String::new(),
+        None => text.into(),
     }
 }
 
+fn after_element(text: &str) -> Option<&str> {
+    let (name, _) = text.strip_prefix('<')?.split_once(['>', ' '])?;
+    Some(text.split_once(&format!("</{name}>"))?.1.trim_start())
+}
+
 /// A `[REDACTED]` on a line of its own stands for hidden reasoning.
-fn visible(text: &str) -> &str {
-    text.trim_end()
-        .strip_suffix("[REDACTED]")
-        .filter(|rest| rest.is_empty() || rest.ends_with('\n'))
-        .map_or(text, str::trim_end)
+fn visible(text: &str) -> String {
+    let lines: Vec<&str> = text.lines().filter(|line| line.trim() != "[REDACTED]").collect();
+    lines.join("\n").trim_matches('\n').into()
 }

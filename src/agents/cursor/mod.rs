@@ -15,12 +15,15 @@ use serde_json::Value;
 use super::{Agent, Caller, Scope, sqlite};
 use crate::env::Env;
 use crate::error::Result;
+use crate::inert::one_line;
 use crate::jsonl::Source;
-use crate::session::{Header, Session, Voice};
+use crate::session::{Header, IMAGE, Session, Voice};
 use crate::time::Time;
 use crate::warning::Warnings;
 
 pub struct Cursor;
+
+const UNAVAILABLE: &str = "transcript_content_unavailable";
 
 fn header_of(source: &'static str, id: String, path: &Path) -> Header {
     Header { source, id, ..Header::of("cursor", path) }
@@ -56,25 +59,31 @@ fn database_source(source: &Source) -> Result<Option<&'static str>> {
     })
 }
 
+/// The user's words. Only a database marks an image.
 fn requests(session: &Session) -> Result<Vec<String>> {
-    session
-        .history
-        .indexes(Voice::Request)
-        .map(|index| Ok(session.history.load(index)?.text.trim().to_owned()))
-        .collect()
+    let words = |index| Ok(one_line(&session.history.load(index)?.text.replace(IMAGE, "")));
+    session.history.indexes(Voice::Request).map(words).collect()
 }
 
-/// The transcript, unless the database has the same requests: it also has their tools' results.
+/// The transcript, unless the database has all of that and more, such as the tools' results.
 fn fuller(stored: Result<Session>, mut transcript: Session) -> Result<Session> {
     let Some(mut stored) = transcript.warnings.skip_session(stored) else { return Ok(transcript) };
     let calls = |session: &Session| session.history.exchanges().len();
     let (written, kept) = (requests(&transcript)?, requests(&stored)?);
-    if transcript.history.turns.is_empty()
-        || (kept.starts_with(&written) && calls(&stored) >= calls(&transcript).max(1))
-    {
+    let has_all =
+        kept.starts_with(&written) && calls(&stored) >= calls(&transcript) && !stored.warnings.has(UNAVAILABLE);
+    let has_more = calls(&stored) > 0 || stored.history.turns.len() > transcript.history.turns.len();
+    if transcript.history.turns.is_empty() || (has_all && has_more) {
         stored.history.ending = transcript.history.ending.filter(|_| kept == written).or(stored.history.ending);
         stored.history.children = transcript.history.children;
         return Ok(stored);
+    }
+    if has_more {
+        let path = stored.header.path.display();
+        transcript.warnings.add(
+            UNAVAILABLE,
+            format!("This is the transcript. {path} has another version of the chat, with any tool results."),
+        );
     }
     Ok(Session { created_at: stored.created_at, ..transcript })
 }
@@ -100,6 +109,7 @@ impl Agent for Cursor {
         found.extend(desktop::find(env, scope, warnings));
         for header in &mut found {
             if let Some(transcript) = transcripts.remove(&header.id) {
+                header.title = header.title.take().or_else(|| transcript::title(&transcript).ok()?);
                 header.cwd = header.cwd.take().or(transcript.cwd);
             }
         }
@@ -138,10 +148,7 @@ impl Agent for Cursor {
             None => stored?,
         };
         if session.history.turns.is_empty() {
-            session.warnings.add(
-                "transcript_content_unavailable",
-                "No message of this session could be read, and none was made up.",
-            );
+            session.warnings.add(UNAVAILABLE, "No message of this session could be read, and none was made up.");
         }
         Ok(session)
     }

@@ -38,7 +38,7 @@ pub fn read(text: &str, cwd: Option<&str>, warnings: &mut Warnings) -> Loaded {
                 is_thinking = false;
             } else if is_thinking || line.starts_with("[Thinking]") {
                 if is_thinking && !line.trim().is_empty() {
-                    warnings.add("transcript_content_unavailable", "This old format does not mark where reasoning ends, so a reply that follows some is left out with it.");
+                    warnings.add(super::UNAVAILABLE, "This old format does not mark where reasoning ends, so a reply that follows some is left out with it.");
                 }
                 turn.thinking.push(line.trim_start_matches("[Thinking]"));
                 is_thinking = true;

@@ -130,18 +130,23 @@ pub fn read(mut header: Header) -> Result<Session> {
             .map(|(_, path)| Header { cwd: cwd.clone(), ..header_of(SOURCE, files::stem(&path), &path) })
             .for_each(|header| visit(read(header)));
     });
-    Session::new(header, history, warnings).dated_by_turns()?.titled()
+    let is_subagent = path.parent().is_some_and(|folder| folder.ends_with("subagents"));
+    Session { is_subagent, ..Session::new(header, history, warnings) }.dated_by_turns()?.titled()
 }
 
 fn read_records(source: Source, cwd: Option<String>, warnings: &mut Warnings) -> Result<History> {
     let (mut records, mut skipped) = (Vec::new(), Skipped::default());
     let parse = |json: &str, place| {
         let message = Message::parse(json)?;
-        Ok(message
-            .turn(cwd.as_deref())
-            .map(|turn| (stores::outlines(turn.as_slice(), place).pop(), message.ending().map(Box::new))))
+        let turn = message.turn(cwd.as_deref());
+        let unknown: Vec<String> = turn.as_ref().err().cloned().into_iter().chain(message.unknown_blocks()).collect();
+        Ok((stores::outlines(turn.ok().flatten().as_slice(), place).pop(), message.ending().map(Box::new), unknown))
     };
-    FORMAT.scan(&source, parse, |record| records.extend(record.map_err(|kind| skipped.add(kind))))?.report(warnings);
+    let damage = FORMAT.scan(&source, parse, |(outline, ending, unknown)| {
+        unknown.into_iter().for_each(|kind| skipped.add(kind));
+        records.push((outline, ending));
+    });
+    damage?.report(warnings);
     skipped.report(warnings);
     let turns_of = |json: &str, cwd: Option<&str>| Ok(Message::parse(json)?.turn(cwd).into_iter().flatten().collect());
     let mut history = History::new(Records { source, cwd, turns_of });

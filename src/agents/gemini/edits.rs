@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::FORMAT;
@@ -80,35 +80,59 @@ struct List<'a> {
     by_id: HashMap<Key, usize>,
     /// The messages that stand in the file as no line of their own.
     rewritten: Vec<u8>,
-    /// While a compaction writes its kept tail again: the originals' places, by their words.
-    originals: Option<HashMap<Key, usize>>,
-    /// How many requests the last compaction kept.
-    kept_requests: usize,
+    /// While a compaction writes its kept tail again.
+    copying: Option<Copying>,
+    /// The id of each copy's original.
+    originals: HashMap<Key, Option<Key>>,
+}
+
+struct Copying {
+    summary: usize,
+    earlier_words: HashSet<Key>,
+    requests: Vec<Option<Key>>,
 }
 
 impl List<'_> {
     fn put(&mut self, message: Message) {
-        if let Some(at) =
-            message.id.and_then(|id| self.by_id.get(&id)).filter(|at| self.messages[**at].id == message.id)
-        {
+        if message.id.is_some_and(|id| self.originals.contains_key(&id)) {
+            return;
+        }
+        if let Some(at) = message.id.and_then(|id| self.by_id.get(&id)) {
             self.messages[*at] = message;
             return;
         }
-        if message.is(Voice::Summary) {
-            let originals = self.messages.iter().enumerate().filter(|(_, message)| !message.outlines.is_empty());
-            (self.originals, self.kept_requests) =
-                (Some(originals.map(|(at, message)| (message.words, at)).collect()), 0);
-        } else if !message.outlines.is_empty() {
-            match self.originals.as_ref().and_then(|originals| originals.get(&message.words)) {
-                Some(original) => {
-                    self.kept_requests += usize::from(message.is(Voice::Request));
-                    return self.by_id.extend(message.id.map(|id| (id, *original)));
-                }
-                None => self.originals = None,
+        match &mut self.copying {
+            _ if message.outlines.is_empty() => {}
+            Some(copying) if !message.is(Voice::Summary) && copying.earlier_words.contains(&message.words) => {
+                copying.requests.extend(message.is(Voice::Request).then_some(message.id));
+                return self.originals.extend(message.id.map(|id| (id, None)));
             }
+            _ => self.end_copying(),
+        }
+        if message.is(Voice::Summary) {
+            let earlier_words = self.messages.iter().map(|message| message.words).collect();
+            self.copying = Some(Copying { summary: self.messages.len(), earlier_words, requests: Vec::new() });
         }
         self.by_id.extend(message.id.map(|id| (id, self.messages.len())));
         self.messages.push(message);
+    }
+
+    /// The copied requests were the last ones. The summary goes before them, as it does for the client.
+    fn end_copying(&mut self) {
+        let Some(Copying { summary, requests: copies, .. }) = self.copying.take() else { return };
+        let requests = (0..summary).rev().filter(|at| self.messages[*at].is(Voice::Request));
+        let mut first_kept = summary;
+        for (copy, at) in copies.into_iter().rev().zip(requests) {
+            self.originals.extend(copy.map(|copy| (copy, self.messages[at].id)));
+            first_kept = at;
+        }
+        self.messages[first_kept..=summary].rotate_right(1);
+        self.renumber(first_kept);
+    }
+
+    fn renumber(&mut self, from: usize) {
+        self.by_id
+            .extend(self.messages.iter().enumerate().skip(from).filter_map(|(at, message)| Some((message.id?, at))));
     }
 
     fn rewrite(&mut self, json: &str) -> Option<Message> {
@@ -120,18 +144,23 @@ impl List<'_> {
     fn replace_all(&mut self, messages: &[String]) {
         let messages: Vec<Message> = messages.iter().filter_map(|json| self.rewrite(json)).collect();
         if !messages.iter().any(|message| message.is(Voice::Summary)) {
-            self.truncate(0);
+            self.rewind(None);
         }
         messages.into_iter().for_each(|message| self.put(message));
-        self.originals = None;
+        self.end_copying();
     }
 
-    fn truncate(&mut self, len: usize) {
-        if self.messages.drain(len..).any(|message| message.is(Voice::Summary)) {
-            self.kept_requests = 0;
+    /// An unknown id drops everything, as it does for the client.
+    fn rewind(&mut self, id: Option<Key>) {
+        self.end_copying();
+        let original = id.and_then(|id| self.originals.get(&id).copied().unwrap_or(Some(id)));
+        let len = original.and_then(|id| self.by_id.get(&id)).copied().unwrap_or(0);
+        for dropped in self.messages.drain(len..).filter_map(|message| message.id) {
+            self.by_id.remove(&dropped);
         }
-        self.by_id.retain(|_, at| *at < len);
-        self.originals = None;
+        if len == 0 {
+            self.originals.clear();
+        }
     }
 
     fn position(&self, id: &Value) -> Option<usize> {
@@ -139,13 +168,13 @@ impl List<'_> {
     }
 
     fn patch(&mut self, patch: &Value, source: &Source) {
-        self.originals = None;
+        self.end_copying();
         for update in std::iter::once(patch).chain(patch["updates"].as_array().into_iter().flatten()) {
             self.update(update, source);
         }
         let mut order: Vec<usize> =
             patch["orderIds"].as_array().into_iter().flatten().filter_map(|id| self.position(id)).collect();
-        let mut seen = foldhash::HashSet::default();
+        let mut seen = HashSet::default();
         order.retain(|at| seen.insert(*at));
         if !order.is_sorted() {
             // The listed messages trade places, and the removed ones stay where they were.
@@ -153,19 +182,19 @@ impl List<'_> {
             let mut old: Vec<Option<Message>> = self.messages.drain(..).map(Some).collect();
             let from = |at| if seen.contains(&at) { listed.next() } else { Some(at) };
             self.messages = (0..old.len()).filter_map(from).filter_map(|at| old[at].take()).collect();
-            self.by_id.extend(self.messages.iter().enumerate().filter_map(|(at, message)| Some((message.id?, at))));
+            self.renumber(0);
         }
     }
 
     fn update(&mut self, update: &Value, source: &Source) -> Option<()> {
         let at = self.position(&update["id"])?;
-        let Message { id, place, words, .. } = self.messages[at];
+        let Message { place, words, .. } = self.messages[at];
         // Most updates only restate the text, or mask an output to save the model's context.
         let results = update["toolCalls"].as_array().into_iter().flatten();
         let results: Vec<&Value> = results.filter(|call| !call.to_string().contains("<tool_output_masked")).collect();
         let has_new_text =
             update.get("content").is_some() && Key::of(&Line::parse(&update.to_string()).ok()?.text()) != words;
-        if (!has_new_text && results.is_empty()) || id != update["id"].as_str().map(Key::of) {
+        if !has_new_text && results.is_empty() {
             return None;
         }
         let mut message: serde_json::Map<String, Value> = match place.file {
@@ -202,10 +231,7 @@ pub fn history(source: Source, cwd: Option<&str>, warnings: &mut Warnings) -> Re
     let apply = |edit| match edit {
         Edit::Put(message) => list.put(message),
         Edit::ReplaceAll(messages) => list.replace_all(&messages),
-        Edit::Rewind(id) => match id.and_then(|id| list.by_id.get(&id)) {
-            Some(at) => list.truncate(*at),
-            None => list.truncate(0),
-        },
+        Edit::Rewind(id) => list.rewind(id),
         Edit::Patch(patch) => list.patch(&patch, &source),
         Edit::Unknown(kind) => *unknown.entry(kind).or_insert(0) += 1,
         Edit::Nothing => {}
@@ -213,9 +239,8 @@ pub fn history(source: Source, cwd: Option<&str>, warnings: &mut Warnings) -> Re
     FORMAT.scan(&source, |json, place| edit(json, place, cwd), apply)?.report(warnings);
     warnings.unknown_records(&unknown);
 
-    let summary = list.messages.iter().rposition(|message| message.is(Voice::Summary)).unwrap_or(0);
-    let requests = (0..summary).rev().filter(|at| list.messages[*at].is(Voice::Request));
-    let first_kept = requests.take(list.kept_requests).last().unwrap_or(summary);
+    list.end_copying();
+    let first_kept = list.messages.iter().rposition(|message| message.is(Voice::Summary)).unwrap_or(0);
     let rewritten = Source::from_bytes(source.path(), list.rewritten);
     let turns_of = |json: &str, cwd: Option<&str>| Ok(Line::parse(json)?.turns(cwd));
     let mut history = History::new(Messages([source, rewritten].map(|source| Records {

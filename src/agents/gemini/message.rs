@@ -104,6 +104,12 @@ impl<'a> Line<'a> {
                     Some(self.text()).filter(|text| text != CANNED_REPLY).unwrap_or_default(),
                 );
                 self.thoughts.blocks().for_each(|thought| reply.thinking.push(&thought.description.str()));
+                if reply.thinking.is_empty() {
+                    self.content
+                        .blocks()
+                        .filter(|piece| piece.thought.is_true())
+                        .for_each(|piece| reply.thinking.push(&piece.text.str()));
+                }
                 let calls = self.tool_calls.blocks();
                 reply.calls = calls.map(|call| tools::call(call.id, call.name, &call.args.json_text(), cwd)).collect();
                 vec![

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::{Agent, Caller, Scope, files, not_a_transcript};
 use crate::digest;
 use crate::env::Env;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::jsonl::{Format, Source};
 use crate::session::{Header, Session};
 use crate::warning::Warnings;
@@ -17,6 +17,14 @@ use message::Line;
 pub struct Gemini;
 
 const FORMAT: Format = Format(&["projectHash", "$set", "$patch", "$rewindTo", "timestamp"]);
+
+const OLD_LAYOUT: &str = "Gemini CLI's old layout of .json files";
+
+fn is_old_layout(source: &Source) -> Result<bool> {
+    let has_header = |start: &[u8]| memchr::memmem::find(start, b"\"projectHash\"").is_some();
+    Ok(source.path().extension().is_some_and(|ending| ending == "json")
+        && source.read(0..source.size().min(256), has_header)?)
+}
 
 /// With the session's start as its last activity, and whether it is a subagent's.
 fn read_header(source: &Source) -> Result<(Header, bool)> {
@@ -63,6 +71,9 @@ fn transcripts_in(folder: &Path, warnings: &mut Warnings) -> (Vec<PathBuf>, bool
 
 fn read(path: &Path, cwd: Option<String>) -> Result<Session> {
     let (source, mut warnings) = (Source::open(path)?, Warnings::default());
+    if is_old_layout(&source)? {
+        return Err(Error::reading(path, format!("it is in {OLD_LAYOUT}, which is not read")));
+    }
     let (header, is_subagent) = read_header(&source)?;
     let created_at = header.updated_at.clone();
     let header = Header { cwd, ..with_last_activity(&source, header)? };
@@ -104,7 +115,7 @@ impl Agent for Gemini {
         }
         if let Some(folder) = old_layout.filter(|_| found.is_empty()) {
             warnings.old_layout(
-                "Gemini CLI's old layout of .json files",
+                OLD_LAYOUT,
                 &folder.join("chats"),
                 "Resuming a session in a current Gemini CLI converts it.",
             );
@@ -134,7 +145,7 @@ impl Agent for Gemini {
     }
 
     fn recognises(&self, source: &Source) -> Result<bool> {
-        Ok(read_header(source).is_ok())
+        Ok(is_old_layout(source)? || read_header(source).is_ok())
     }
 
     fn is_all_in_file(&self, _: &Header) -> bool {

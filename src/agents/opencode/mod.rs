@@ -10,7 +10,7 @@ use super::{Agent, Caller, Scope, files, sqlite};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::jsonl::Source;
-use crate::session::{Header, Session};
+use crate::session::{Header, Session, Status, Todo};
 use crate::time::Time;
 use crate::warning::Warnings;
 use message::{Conversation, Row};
@@ -99,6 +99,18 @@ fn conversation(database: &Connection, entry: &Entry) -> rusqlite::Result<Conver
     Ok(conversation)
 }
 
+/// The current list, which 1.x keeps in a table. It does not know of a pending undo.
+fn todos(database: &Connection, entry: &Entry) -> rusqlite::Result<Vec<Todo>> {
+    if !entry.revert.is_empty() || is_v2(database)? || !sqlite::has_column(database, "todo", "position")? {
+        return Ok(Vec::new());
+    }
+    let mut query = database.prepare("SELECT content, status FROM todo WHERE session_id = ?1 ORDER BY position")?;
+    let todo = |row: &rusqlite::Row| {
+        Ok(Status::parse(&sqlite::text(row, 1)).map(|status| Todo { text: sqlite::text(row, 0), status }))
+    };
+    query.query_map([&entry.header.id], todo)?.filter_map(rusqlite::Result::transpose).collect()
+}
+
 /// With no id, the newest session.
 fn read(path: &Path, id: &str) -> Result<Session> {
     let mut warnings = Warnings::default();
@@ -106,15 +118,20 @@ fn read(path: &Path, id: &str) -> Result<Session> {
         let filter = if id.is_empty() { "parent_id IS NULL AND ?1 = ''" } else { "id = ?1" };
         let entries = entries(database, path, filter, id)?;
         warnings.other_sessions(entries.len().saturating_sub(1));
-        entries.into_iter().next().map(|entry| Ok((conversation(database, &entry)?, entry))).transpose()
+        entries
+            .into_iter()
+            .next()
+            .map(|entry| Ok((conversation(database, &entry)?, todos(database, &entry)?, entry)))
+            .transpose()
     })?;
-    let (conversation, entry) = found.ok_or_else(|| Error::reading(path, "it holds no such OpenCode session"))?;
+    let (conversation, todos, entry) =
+        found.ok_or_else(|| Error::reading(path, "it holds no such OpenCode session"))?;
     let (file, id) = (path.to_owned(), entry.header.id.clone());
     let history = conversation.finish(&mut warnings).into_history().with_subagents(move |warnings, visit| {
         let children = sqlite::read(&file, |database| entries(database, &file, "parent_id = ?1", &id));
         warnings.skip_session(children).into_iter().flatten().for_each(|child| visit(read(&file, &child.header.id)));
     });
-    Session { created_at: entry.created_at, ..Session::new(entry.header, history, warnings) }.titled()
+    Session { todos, created_at: entry.created_at, ..Session::new(entry.header, history, warnings) }.titled()
 }
 
 /// Each release channel has its own.
