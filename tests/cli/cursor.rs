@@ -223,7 +223,9 @@ fn an_older_desktop_store_is_placed_by_its_workspace_or_first_message() {
     home.database(".config/Cursor/User/workspaceStorage/1/state.vscdb", sql);
     assert_eq!(column(&home.json(&["list"])["sessions"], "title"), ["By workspace", "By message"]);
     assert_eq!(column(&home.json(&["list", "--all"])["sessions"], "session_id"), ["a", "b", "c"]);
-    assert_eq!(codes(&home.json(&["import", "--into", "pi", "--dry-run"])), ["folder_assumed"]);
+    let import =
+        home.command(env!("CARGO_BIN_EXE_reader")).args(["import", "--into", "pi", "--dry-run", "--json"]).output();
+    assert_eq!(codes(&serde_json::from_slice(&import.unwrap().stdout).unwrap()), ["folder_assumed"]);
 }
 
 #[test]
