@@ -139,9 +139,8 @@ impl Agent for Jsonl {
 
     fn recognises(&self, source: &Source) -> Result<bool> {
         // A Markdown chat can quote such a line, but does not open with one.
-        let opens_with_json = source.read(0..source.size().min(256), |start| {
-            start.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{')
-        })?;
+        let opens_with_json =
+            source.read_start(256, |start| start.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{'))?;
         Ok(opens_with_json
             && FORMAT.first_of_few(source, |json| serde_json::from_str::<Item>(json).ok()?.turn().ok()?)?.is_some())
     }

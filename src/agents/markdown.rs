@@ -161,7 +161,7 @@ impl Agent for Markdown {
     }
 
     fn recognises(&self, source: &Source) -> Result<bool> {
-        source.read(0..source.size().min(64 << 10), |start| {
+        source.read_start(64 << 10, |start| {
             !start.contains(&0)
                 && parse(&encoding_rs::UTF_8.decode(start).0)
                     .messages

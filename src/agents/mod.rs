@@ -59,6 +59,11 @@ pub trait Agent: Sync {
         Vec::new()
     }
 
+    /// Whether a session can leave the folder that it is filed under. Only then is `find` given [`Scope::MovedTo`].
+    fn sessions_move(&self) -> bool {
+        false
+    }
+
     /// Whether a session that `find` gave worked in `project`.
     fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
         Ok(header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)))

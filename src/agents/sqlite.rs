@@ -14,13 +14,13 @@ use crate::time::Time;
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub fn is_database(source: &Source) -> Result<bool> {
-    source.read(0..source.size().min(16), |start| start == b"SQLite format 3\0")
+    source.read_start(16, |start| start == b"SQLite format 3\0")
 }
 
 /// Runs `query` in one read transaction, so that it sees one state.
 pub fn read<T>(path: &Path, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
     let source = Source::open(path)?;
-    let uses_log = source.read(0..source.size().min(20), |header| header.get(18) == Some(&2))?;
+    let uses_log = source.read_start(20, |header| header.get(18) == Some(&2))?;
     // Opening such a database would leave a log beside it. If it has none, no client has it open.
     let real = dunce::canonicalize(path).map_err(|cause| Error::reading(path, cause))?;
     let is_at_rest = uses_log && !Path::new(&format!("{}-wal", real.display())).exists();

@@ -65,7 +65,8 @@ impl Catalog<'_> {
 
     /// An agent's sessions that may be the project's, newest first. The first one is.
     fn candidates(&self, agent: &dyn Agent, warnings: &mut Warnings) -> Vec<Header> {
-        for scope in [Scope::Project(&self.project), Scope::MovedTo(&self.project)] {
+        let moved = agent.sessions_move().then_some(Scope::MovedTo(&self.project));
+        for scope in [Scope::Project(&self.project)].into_iter().chain(moved) {
             let mut found = agent.find(self.env, scope, warnings);
             sort_newest_first(&mut found);
             let is_member =

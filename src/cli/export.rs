@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Context, output};
-use crate::agents::{AGENTS, Caller};
+use crate::agents::Caller;
 use crate::atomic::{self, Draft};
 use crate::error::{Error, Result};
 use crate::session::Session;
@@ -94,8 +94,8 @@ fn choose(context: &Context, reference: Option<&str>) -> Result<Session> {
     if let Some(reference) = reference {
         return catalog.open(reference, &context.gate);
     }
-    let agents = context.agent.map_or_else(|| AGENTS.to_vec(), |agent| vec![agent]);
-    let callers: Vec<_> = agents.into_iter().filter_map(|agent| Some((agent, agent.caller(context.env)?))).collect();
+    let callers: Vec<_> =
+        catalog.agents.iter().filter_map(|agent| Some((*agent, agent.caller(context.env)?))).collect();
     match &callers[..] {
         [] => catalog.open("latest", &context.gate),
         [(agent, Caller::Session(id))] => {

@@ -13,6 +13,7 @@ impl Conversation<'_> {
     /// The last turns, oldest first: about `bytes` of them, and at least half as many of the assistant's words.
     pub fn recent(&self, bytes: usize) -> Result<Vec<Step>> {
         const MAX_TURNS: usize = 3000;
+        let handoffs: Vec<_> = self.with_intent(Intent::Handoff).filter_map(|handoff| handoff.result).collect();
         let (mut steps, mut words, mut all) = (Vec::new(), 0, 0);
         for index in (0..self.history().turns.len()).rev().take(MAX_TURNS) {
             let wants_tools = all <= bytes;
@@ -38,12 +39,7 @@ impl Conversation<'_> {
                 own.extend(turn.results.iter().map(|result| {
                     let kind = if result.outcome.is_error() { StepKind::Error } else { StepKind::Result };
                     let content = match &result.detail {
-                        _ if self
-                            .with_intent(Intent::Handoff)
-                            .any(|handoff| handoff.result == Some((index, Outcome::Done))) =>
-                        {
-                            "[a handoff]"
-                        }
+                        _ if handoffs.contains(&(index, Outcome::Done)) => "[a handoff]",
                         Detail::Elsewhere(_) => "[stored elsewhere]",
                         _ => &result.content,
                     };

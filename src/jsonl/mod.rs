@@ -141,6 +141,19 @@ impl Format {
         })
     }
 
+    /// The same, but only lines that hold `needle` are parsed.
+    pub fn last_with<T>(
+        self,
+        source: &Source,
+        needle: &str,
+        mut ask: impl FnMut(&str) -> serde_json::Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let needle = memchr::memmem::Finder::new(needle);
+        source.find_backward(|block| {
+            block.lines_with(&needle).flat_map(|line| self.records(line, &mut ask)).flatten().last()
+        })
+    }
+
     fn read_line(self, line: Block, damage: &mut Damage, take: &mut dyn FnMut(&str, Place) -> serde_json::Result<()>) {
         let body = line.bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line.bytes).trim_ascii_start();
         if body.is_empty() {

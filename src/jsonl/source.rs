@@ -112,6 +112,11 @@ impl Source {
         self.read(0..self.len, |bytes| encoding_rs::UTF_8.decode(bytes).0.into_owned())
     }
 
+    /// Lends at most the first `max` bytes to `with`.
+    pub fn read_start<T>(&self, max: u64, with: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.read(0..self.len.min(max), with)
+    }
+
     /// Lends the bytes in `range` to `with`.
     pub fn read<T>(&self, range: Range<u64>, with: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let file = match &self.bytes {

@@ -79,17 +79,11 @@ impl Session {
 
     /// Without a title, it takes its first request's words.
     pub fn titled(mut self) -> Result<Self> {
-        for index in self
-            .history
-            .indexes(Voice::Request)
-            .take_while(|_| self.header.title.is_none())
-            .take(100)
-            .collect::<Vec<_>>()
-        {
-            self.header.title = self.history.load(index)?.typed_words();
+        for index in self.history.indexes(Voice::Request).take(100) {
             if self.header.title.is_some() {
                 break;
             }
+            self.header.title = self.history.load(index)?.typed_words();
         }
         Ok(self)
     }

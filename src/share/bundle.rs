@@ -144,15 +144,15 @@ pub struct Bundle {
 
 /// Whether a file is meant as a bundle, be it a broken one: one JSON object, with none of a transcript's lines.
 pub fn is_meant(source: &Source) -> Result<bool> {
-    let opens_object = source
-        .read(0..source.size().min(64), |start| start.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{'))?;
+    let opens_object =
+        source.read_start(64, |start| start.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{'))?;
     let has_keys = |start: &[u8]| {
         ["\"exported_at\"", "\"original_project\""]
             .iter()
             .any(|key| memchr::memmem::find(start, key.as_bytes()).is_some())
     };
     Ok(source.path().extension().is_some_and(|ending| ending == "json")
-        || (opens_object && source.read(0..source.size().min(4096), has_keys)?))
+        || (opens_object && source.read_start(4096, has_keys)?))
 }
 
 pub fn read(source: &Source) -> Result<Bundle> {

@@ -62,6 +62,10 @@ impl Agent for Claude {
         })
     }
 
+    fn sessions_move(&self) -> bool {
+        true
+    }
+
     fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
         row::worked_in(header, project)
     }

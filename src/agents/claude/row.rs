@@ -118,15 +118,8 @@ pub fn describe(header: Header) -> Result<Option<Header>> {
     }
     let mut cwd = first_folder.flatten().or(header.cwd);
     if cwd.as_deref().is_some_and(|cwd| !store::is_filed_under(&header.path, cwd)) {
-        let relocated = Finder::new(b"\"relocatedCwd\"");
-        let last_in = |block: Block| {
-            block
-                .lines_with(&relocated)
-                .flat_map(|line| parsed(line, |record| record.relocated_cwd.string()))
-                .flatten()
-                .last()
-        };
-        cwd = source.find_backward(last_in)?.or(cwd);
+        let relocated = |json: &str| Ok(Record::parse(json)?.relocated_cwd.string());
+        cwd = FORMAT.last_with(&source, "\"relocatedCwd\"", relocated)?.or(cwd);
     }
     let title = match given_title(&source)? {
         None => match last_request(&source)? {

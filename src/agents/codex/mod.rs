@@ -31,9 +31,6 @@ impl Agent for Codex {
     }
 
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        if matches!(scope, Scope::MovedTo(_)) {
-            return Vec::new();
-        }
         let root = store::root(env);
         let rollouts = store::live_rollouts(&root, matches!(scope, Scope::Id(_)), warnings).into_iter();
         let paths = rollouts.filter(|rollout| scope.admits_id(&rollout.thread)).map(|rollout| rollout.path).collect();

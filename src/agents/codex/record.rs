@@ -232,11 +232,7 @@ impl Payload<'_> {
     }
 
     fn call(&self, cwd: Option<&str>) -> Call {
-        let input = [self.arguments, self.input, self.action]
-            .into_iter()
-            .find(|input| input.exists())
-            .unwrap_or_default()
-            .json_text();
+        let input = self.arguments.or(self.input).or(self.action).json_text();
         let mut call = tools::call(self.call_id, self.name, &input, cwd);
         if self.kind.is("local_shell_call") {
             (call.name, call.act) = ("shell".into(), Tool::Shell.act(&input, cwd));

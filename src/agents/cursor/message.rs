@@ -32,7 +32,6 @@ pub struct Message<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 pub struct Body<'a> {
-    pub role: Json<'a>,
     pub content: Content<'a, Block<'a>>,
 }
 

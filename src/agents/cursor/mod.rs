@@ -98,9 +98,6 @@ impl Agent for Cursor {
     }
 
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        if matches!(scope, Scope::MovedTo(_)) {
-            return Vec::new();
-        }
         let root = env.home.join(".cursor");
         let transcripts = transcript::find(&root, scope, warnings);
         let mut transcripts: HashMap<String, Header> =

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::message::{Message, Skipped};
 use super::{Cursor, header_of, old_text};
-use crate::agents::stores::{self, Records};
+use crate::agents::stores::Records;
 use crate::agents::{Scope, files, not_a_transcript};
 use crate::error::Result;
 use crate::jsonl::{Format, Source};
-use crate::session::{Header, History, Session};
+use crate::session::{Header, History, Outline, Session};
 use crate::warning::Warnings;
 
 pub const SOURCE: &str = "cursor-transcript";
@@ -140,7 +140,7 @@ fn read_records(source: Source, cwd: Option<String>, warnings: &mut Warnings) ->
         let message = Message::parse(json)?;
         let turn = message.turn(cwd.as_deref());
         let unknown: Vec<String> = turn.as_ref().err().cloned().into_iter().chain(message.unknown_blocks()).collect();
-        Ok((stores::outlines(turn.ok().flatten().as_slice(), place).pop(), message.ending().map(Box::new), unknown))
+        Ok((turn.ok().flatten().map(|turn| Outline::of(&turn, place)), message.ending().map(Box::new), unknown))
     };
     let damage = FORMAT.scan(&source, parse, |(outline, ending, unknown)| {
         unknown.into_iter().for_each(|kind| skipped.add(kind));

@@ -5,16 +5,15 @@ mod write;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use super::stores::{self, Records};
+use super::stores::Records;
 use super::tools;
 use super::{Agent, Caller, Scope, Writer, files, not_a_transcript};
 use crate::env::Env;
 use crate::error::Result;
 use crate::json::{Content, Json, Object, Part};
-use crate::jsonl::{Block as Lines, Format, Source};
+use crate::jsonl::{Format, Source};
 use crate::session::{
     Ending, Header, History, IMAGE, Outcome, Outline, Output, Reason, Session, Turn, Voice, push_line,
 };
@@ -198,13 +197,10 @@ fn last_activity(source: &Source) -> Result<Option<Time>> {
 }
 
 fn given_title(source: &Source) -> Result<Option<String>> {
-    let needle = Finder::new(b"title\"");
     let title = |json: &str| {
         Event::parse(json).map(|event| event.data.title.string().filter(|_| event.kind.is("session/title")))
     };
-    source.find_backward(|lines: Lines| {
-        lines.lines_with(&needle).flat_map(|line| FORMAT.records(line, title)).flatten().last()
-    })
+    FORMAT.last_with(source, "title\"", title)
 }
 
 /// A subagent's log is in the same project folder, and names its parent.
@@ -223,7 +219,7 @@ fn read(source: Source) -> Result<Session> {
     warnings.unknown_version("dsh", version, KNOWN_VERSIONS.contains(&version));
     let parse = |json: &str, place| {
         let event = Event::parse(json)?;
-        let outline = stores::outlines(event.turn(header.cwd.as_deref()).as_slice(), place).pop();
+        let outline = event.turn(header.cwd.as_deref()).map(|turn| Outline::of(&turn, place));
         // Only an event that the model sees can be a loss.
         let is_known =
             matches!(&*event.kind.str(), "user/message" | "assistant/message" | "tool/result" | "system/message");

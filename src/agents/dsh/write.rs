@@ -19,10 +19,10 @@ use crate::share::message::{Body, Call, Message};
 use crate::time::Time;
 use crate::warning::Warnings;
 
-/// Numbers events, and opens and closes the turns and steps that they must be in.
 /// Small frames let a list read a log's end without unpacking the rest.
 const FRAME_BYTES: usize = 64 << 10;
 
+/// Numbers events, and opens and closes the turns and steps that they must be in.
 struct Log<'a> {
     out: &'a mut dyn Write,
     /// The lines of the next frame.

@@ -22,8 +22,7 @@ const OLD_LAYOUT: &str = "Gemini CLI's old layout of .json files";
 
 fn is_old_layout(source: &Source) -> Result<bool> {
     let has_header = |start: &[u8]| memchr::memmem::find(start, b"\"projectHash\"").is_some();
-    Ok(source.path().extension().is_some_and(|ending| ending == "json")
-        && source.read(0..source.size().min(256), has_header)?)
+    Ok(source.path().extension().is_some_and(|ending| ending == "json") && source.read_start(256, has_header)?)
 }
 
 /// With the session's start as its last activity, and whether it is a subagent's.

@@ -153,9 +153,6 @@ impl Agent for OpenCode {
     }
 
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        if matches!(scope, Scope::MovedTo(_)) {
-            return Vec::new();
-        }
         let root = env.folder("XDG_DATA_HOME", ".local/share").join("opencode");
         let mut found = Vec::new();
         for path in databases(env, &root, warnings) {

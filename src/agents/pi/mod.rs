@@ -9,13 +9,13 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use super::stores::{self, Records};
+use super::stores::Records;
 use super::tools;
 use super::{Agent, Caller, Scope, Writer, files, not_a_transcript};
 use crate::env::Env;
 use crate::error::Result;
 use crate::json::{Content, Json, Object, Part};
-use crate::jsonl::{Block as Lines, Format, Source};
+use crate::jsonl::{Format, Source};
 use crate::project::Project;
 use crate::session::{
     Ending, Header, History, IMAGE, Key, Outcome, Outline, Output, Reason, Session, Turn, Voice, push_line,
@@ -185,10 +185,8 @@ fn with_last_activity(source: &Source, header: Header) -> Result<Header> {
 }
 
 fn given_name(source: &Source) -> Result<Option<String>> {
-    let needle = Finder::new(b"\"session_info\"");
     let name = |json: &str| Entry::parse(json).map(|entry| entry.kind.is("session_info").then(|| entry.name.string()));
-    let last_in = |lines: Lines| lines.lines_with(&needle).flat_map(|line| FORMAT.records(line, name)).flatten().last();
-    Ok(source.find_backward(last_in)?.flatten())
+    Ok(FORMAT.last_with(source, "\"session_info\"", name)?.flatten())
 }
 
 /// The first request, unless a later branch may have left it behind.
@@ -246,7 +244,7 @@ fn read(source: Source) -> Result<Session> {
             kind if !ENTRY_TYPES.contains(&kind) => Some(Extra::Unknown(kind.into())),
             _ => entry.ending().map(Extra::Ending),
         };
-        let outline = stores::outlines(entry.turn(header.cwd.as_deref()).as_slice(), place).pop();
+        let outline = entry.turn(header.cwd.as_deref()).map(|turn| Outline::of(&turn, place));
         Ok(Node {
             id: entry.id.key().filter(|_| !entry.is_header()),
             parent: entry.parent_id.key(),
@@ -335,9 +333,6 @@ impl Agent for Pi {
     }
 
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        if matches!(scope, Scope::MovedTo(_)) {
-            return Vec::new();
-        }
         let mut folders = files::entries(&root(env).join("sessions"), warnings);
         folders.retain(|(name, _)| scope.admits_folder(name, folder_name));
         let folders: Vec<PathBuf> =

@@ -122,12 +122,16 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
+pub(super) fn name_at_end(text: &str) -> &str {
+    &text[text.len() - text.bytes().rev().take(80).take_while(|byte| is_name_byte(*byte)).count()..]
+}
+
 /// The value in `name = value`, `"name": "value"`, `name => value` or `<name>value<`, given its sign.
 fn assigned(text: &str, sign: usize) -> Option<Range<usize>> {
     let before = &text[..sign];
     let closers = before.bytes().rev().take(24).take_while(|byte| b" \t\"'\\]`*".contains(byte)).count();
     let before = &before[..sign - closers];
-    let name = &before[before.len() - before.bytes().rev().take(80).take_while(|byte| is_name_byte(*byte)).count()..];
+    let name = name_at_end(before);
     let kind = kind_of(name)?;
     let before = &before[..before.len() - name.len()];
     let sign_len = match &text.as_bytes()[sign..] {

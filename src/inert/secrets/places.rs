@@ -5,24 +5,19 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::named::{Kind, bare_len, is_env_name, is_name_byte, is_placeholder, kind_of, value};
+use super::named::{Kind, bare_len, is_env_name, is_name_byte, is_placeholder, kind_of, name_at_end, value};
 use super::{looks_random, run};
 
 /// The password in `scheme://user:password@host`, given the first colon.
 pub fn url_password(text: &str, colon: usize) -> Option<Range<usize>> {
     let Some(rest) = text[colon..].strip_prefix("://") else {
         // Go's `user:password@tcp(host)`.
-        let password = &text[colon + 1
-            ..colon
-                + 1
-                + text[colon + 1..]
-                    .bytes()
-                    .take(80)
-                    .take_while(|byte| byte.is_ascii_graphic() && !b"@:\"".contains(byte))
-                    .count()];
-        let is_secret = text[colon..].starts_with(':')
-            && text[colon + 1 + password.len()..].starts_with("@tcp(")
-            && !is_placeholder(password);
+        let after = &text[colon + 1..];
+        let password = &after[..run(&after[..after.floor_char_boundary(80)], |byte| {
+            byte.is_ascii_graphic() && !b"@:\"".contains(&byte)
+        })];
+        let is_secret =
+            text[colon..].starts_with(':') && after[password.len()..].starts_with("@tcp(") && !is_placeholder(password);
         return is_secret.then(|| colon + 1..colon + 1 + password.len());
     };
     let user = run(rest, |byte| byte.is_ascii_alphanumeric() || b"-_.%+~$".contains(&byte));
@@ -97,8 +92,7 @@ pub fn find_near_names(text: &str, found: &mut Vec<Range<usize>>) {
     });
     for ending in ENDINGS.find_iter(text) {
         let (before, rest) = text.split_at(ending.end());
-        let name =
-            &before[before.len() - before.bytes().rev().take(80).take_while(|byte| is_name_byte(*byte)).count()..];
+        let name = name_at_end(before);
         let is_api_key = before.len() >= 7 && before.as_bytes()[before.len() - 7..].eq_ignore_ascii_case(b"api key");
         let kind = match name {
             _ if rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') => continue,
