@@ -178,6 +178,11 @@ pub fn named(name: &str) -> Option<&'static dyn Agent> {
     AGENTS.iter().copied().find(|agent| agent.name() == name)
 }
 
+/// The agent that the user named, or else all of them.
+pub fn one_or_all(named: Option<&'static dyn Agent>) -> Vec<&'static dyn Agent> {
+    named.map_or_else(|| AGENTS.to_vec(), |agent| vec![agent])
+}
+
 /// The agent that made a header.
 pub fn of(header: &Header) -> &'static dyn Agent {
     named(header.tool).expect("agents put their own name in their headers")

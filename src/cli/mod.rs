@@ -18,7 +18,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::agents::{self, AGENTS, Agent};
+use crate::agents::{self, Agent};
 use crate::catalog::Catalog;
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -45,7 +45,7 @@ struct Context<'a> {
 impl Context<'_> {
     fn catalog(&self, within_min: u64) -> Catalog<'_> {
         Catalog {
-            agents: self.agent.map_or_else(|| AGENTS.to_vec(), |agent| vec![agent]),
+            agents: agents::one_or_all(self.agent),
             env: self.env,
             project: Project::new(&self.cwd, self.env),
             within_min: (within_min > 0).then_some(within_min),

@@ -11,7 +11,7 @@ use super::bundle::Bundle;
 use super::message::{Body, Message, Messages, Options};
 use super::paths::Paths;
 use super::sources::Candidate;
-use crate::agents::{self, AGENTS, Agent, Scope, Writer};
+use crate::agents::{self, Agent, Scope, Writer};
 use crate::atomic::Draft;
 use crate::digest;
 use crate::env::Env;
@@ -76,7 +76,7 @@ pub struct Importer<'a> {
 impl Importer<'_> {
     /// Nothing for one among many that is no session of its own, or under `retitle` was never imported.
     pub fn import(&self, candidate: Candidate) -> Result<Option<Outcome>> {
-        let agents = self.source.map_or_else(|| AGENTS.to_vec(), |agent| vec![agent]);
+        let agents = agents::one_or_all(self.source);
         let is_stored = matches!(candidate, Candidate::Stored(_));
         let (mut session, is_alone) = match candidate {
             Candidate::File(path) => (agents::open_file(&agents, self.env, &path)?, true),

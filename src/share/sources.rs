@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::{self, AGENTS, Agent, Scope};
+use crate::agents::{self, Agent, Scope};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::session::Header;
@@ -55,7 +55,7 @@ pub fn in_stores(
     target: &dyn Agent,
     warnings: &mut Warnings,
 ) -> Vec<Candidate> {
-    let agents = source.map_or_else(|| AGENTS.to_vec(), |agent| vec![agent]);
+    let agents = agents::one_or_all(source);
     let others = agents.into_iter().filter(|agent| agent.name() != target.name());
     let mut headers: Vec<Header> = others.flat_map(|agent| agent.find(env, Scope::All, warnings)).collect();
     headers.sort_by(|a, b| (&b.updated_at, &b.id).cmp(&(&a.updated_at, &a.id)));
