@@ -21,5 +21,6 @@ mod relay;
 mod safety;
 mod search;
 mod show;
+mod snapshots;
 mod support;
 mod templates;
