@@ -33,7 +33,7 @@ fn foreign_bundle(messages: &Transcript) -> String {
 /// Every release must open this file. Never write it again.
 #[test]
 fn the_first_releases_bundle_opens_whole_in_every_target() {
-    let bundle = fixture_path("bundle-1.0.json");
+    let bundle = fixture_path("stored-0.1.0/bundle-1.0.json");
     for target in TARGETS {
         let home = Home::new();
         let first = import(&home, &[bundle.to_str().unwrap(), "--into", target]);
@@ -256,7 +256,7 @@ esac"#;
 
 #[test]
 fn a_bundle_reads_the_same_however_it_is_spaced() {
-    let (home, text) = (Home::new(), std::fs::read_to_string(fixture_path("bundle-1.0.json")).unwrap());
+    let (home, text) = (Home::new(), std::fs::read_to_string(fixture_path("stored-0.1.0/bundle-1.0.json")).unwrap());
     let mut value: Value = serde_json::from_str(&text).unwrap();
     let one_line = value.to_string();
     value.sort_all_objects();

@@ -22,5 +22,6 @@ mod safety;
 mod search;
 mod show;
 mod snapshots;
+mod stored;
 mod support;
 mod templates;
