@@ -80,7 +80,7 @@ fn subagents_compressed_files_and_the_archive_are_read() {
         ["billing/invoice.py", "tests/test_credit.py"]
     );
     assert_eq!(run(&recorded("compressed"), &["show"])["last_user_request"], "Add a VAT helper at 19 percent.");
-    let archive = recorded("archived");
+    let archive = recorded("by-path-archived");
     assert_eq!(run(&archive, &["list", "--all"])["sessions"], json!([]));
     assert_eq!(run(&archive, &["show", "01a2d5b5-f710"])["title"], "Fix invoice rounding");
 }

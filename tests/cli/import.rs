@@ -1,18 +1,13 @@
 //! `import`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{APP, Home, Transcript, codes, column, fixture_path, noise, strings};
+use crate::support::{APP, Home, Transcript, codes, column, files, fixture_path, noise, strings};
 
 const TARGETS: [&str; 4] = ["claude", "codex", "pi", "dsh"];
-
-fn files(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
-}
 
 fn import(home: &Home, args: &[&str]) -> Value {
     home.json(&[&["import"], args].concat())["sessions"][0].clone()

@@ -23,5 +23,6 @@ mod search;
 mod show;
 mod snapshots;
 mod stored;
+#[path = "../support/mod.rs"]
 mod support;
 mod templates;

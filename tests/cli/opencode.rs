@@ -5,13 +5,13 @@ use std::fs;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{Home, codes, column, fixture_path, strings};
+use crate::support::{Home, codes, column, strings};
 
 const DATABASE: &str = ".local/share/opencode/opencode.db";
 
 fn restored(name: &str) -> (Home, Connection) {
-    let home = Home::new();
-    let database = home.database(DATABASE, &fs::read_to_string(fixture_path(&format!("opencode/{name}.sql"))).unwrap());
+    let home = Home::with_fixture(&format!("opencode/{name}"), ".local/share/opencode");
+    let database = Connection::open(home.path.join(DATABASE)).unwrap();
     database.execute_batch("PRAGMA foreign_keys = OFF").unwrap();
     (home, database)
 }

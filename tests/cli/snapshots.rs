@@ -1,12 +1,10 @@
 //! Whole outputs, word for word. `cargo insta review` shows and accepts a change that is meant.
 
-use std::fs;
-
 use insta::assert_snapshot;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use crate::support::{APP, Home, Transcript, fixture_path};
+use crate::support::{APP, Home, Transcript};
 
 /// What `reader` prints, with `[home]` for the scratch folder.
 #[track_caller]
@@ -52,8 +50,10 @@ fn prompt_of_each_agent() {
     for (case, root, project) in [
         ("claude/ask-and-reject", ".claude", "/home/dev/shop"),
         ("codex/basic", ".codex", "/home/dev/billing"),
+        ("cursor/transcript", ".cursor", APP),
         ("dsh/quota", ".dsh", "/home/dev/notes"),
         ("gemini/quota-cancelled", ".gemini", "/home/dev/notes"),
+        ("opencode/quota", ".local/share/opencode", "/home/dev/notes"),
         ("pi/compact", ".pi/agent", "/home/dev/billing"),
     ] {
         let home = Home::with_fixture(case, root);
@@ -61,11 +61,21 @@ fn prompt_of_each_agent() {
         let prompt = printed(&home, &["handoff", "--cwd", project]);
         assert_snapshot!(format!("prompt_of_{agent}"), prompt);
     }
-    let home = Home::new();
-    let sql = fs::read_to_string(fixture_path("opencode/quota.sql")).unwrap();
-    home.database(".local/share/opencode/opencode.db", &sql);
-    let prompt = printed(&home, &["handoff", "--cwd", "/home/dev/notes"]);
-    assert_snapshot!("prompt_of_opencode", prompt);
+}
+
+#[test]
+fn prompt_of_each_loose_file() {
+    for (case, file) in [
+        ("jsonl/tools", "saved-chat.jsonl"),
+        ("markdown/headings", "saved-chat.md"),
+    ] {
+        let home = Home::with_fixture(case, "");
+        let (agent, _) = case.split_once('/').unwrap();
+        assert_snapshot!(
+            format!("prompt_of_{agent}"),
+            printed(&home, &["handoff", file])
+        );
+    }
 }
 
 #[test]

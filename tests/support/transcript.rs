@@ -23,14 +23,31 @@ impl Transcript {
 
     /// A higher number is a later session.
     pub fn numbered(number: u32, cwd: &str) -> Self {
-        let id = format!("{:08x}-0000-4000-8000-000000000000", 0xabcd_0000 + number * 0x100);
+        let id = format!(
+            "{:08x}-0000-4000-8000-000000000000",
+            0xabcd_0000 + number * 0x100
+        );
         let seconds = 1_780_000_000 + i64::from(number) * 86_400;
-        Self { id, home: cwd.into(), cwd: cwd.into(), lines: Vec::new(), tip: Value::Null, seconds }
+        Self {
+            id,
+            home: cwd.into(),
+            cwd: cwd.into(),
+            lines: Vec::new(),
+            tip: Value::Null,
+            seconds,
+        }
     }
 
     pub fn folder(&self) -> String {
-        let dashed = |unit: u16| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-');
-        format!(".claude/projects/{}", self.home.encode_utf16().map(dashed).collect::<String>())
+        let dashed = |unit: u16| {
+            char::from_u32(unit.into())
+                .filter(char::is_ascii_alphanumeric)
+                .unwrap_or('-')
+        };
+        format!(
+            ".claude/projects/{}",
+            self.home.encode_utf16().map(dashed).collect::<String>()
+        )
     }
 
     pub fn file(&self) -> String {
@@ -49,17 +66,26 @@ impl Transcript {
     /// A record in the chain.
     pub fn add(&mut self, kind: &str, fields: Value) -> &mut Self {
         self.seconds += 5;
-        let time = chrono::DateTime::from_timestamp(self.seconds, 0).unwrap().format("%FT%T.000Z").to_string();
+        let time = chrono::DateTime::from_timestamp(self.seconds, 0)
+            .unwrap()
+            .format("%FT%T.000Z")
+            .to_string();
         let uuid = format!("{}{:012}", &self.id[..24], self.lines.len() + 1);
         let mut record = json!({"parentUuid": self.tip, "type": kind, "uuid": uuid, "timestamp": time, "cwd": self.cwd,
             "sessionId": self.id, "gitBranch": "main"});
-        record.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        record
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         self.tip = record["uuid"].clone();
         self.raw(record)
     }
 
     pub fn user(&mut self, content: impl Into<Value>) -> &mut Self {
-        self.add("user", json!({"message": {"role": "user", "content": content.into()}}))
+        self.add(
+            "user",
+            json!({"message": {"role": "user", "content": content.into()}}),
+        )
     }
 
     pub fn reply(&mut self, block: Value) -> &mut Self {
@@ -72,7 +98,9 @@ impl Transcript {
     }
 
     pub fn chat(&mut self, prompts: &[&str]) -> &mut Self {
-        prompts.iter().fold(self, |transcript, prompt| transcript.user(*prompt).say("Done."))
+        prompts.iter().fold(self, |transcript, prompt| {
+            transcript.user(*prompt).say("Done.")
+        })
     }
 
     pub fn call(&mut self, id: &str, name: &str, input: Value) -> &mut Self {
@@ -81,16 +109,33 @@ impl Transcript {
 
     pub fn result(&mut self, id: &str, content: &str, is_error: bool, details: Value) -> &mut Self {
         let block = json!({"type": "tool_result", "tool_use_id": id, "content": content, "is_error": is_error});
-        self.add("user", json!({"message": {"role": "user", "content": [block]}, "toolUseResult": details}))
+        self.add(
+            "user",
+            json!({"message": {"role": "user", "content": [block]}, "toolUseResult": details}),
+        )
     }
 
-    pub fn tool(&mut self, name: &str, input: Value, content: &str, is_error: bool, details: Value) -> &mut Self {
+    pub fn tool(
+        &mut self,
+        name: &str,
+        input: Value,
+        content: &str,
+        is_error: bool,
+        details: Value,
+    ) -> &mut Self {
         let id = format!("toolu_{}", self.lines.len());
-        self.call(&id, name, input).result(&id, content, is_error, details)
+        self.call(&id, name, input)
+            .result(&id, content, is_error, details)
     }
 
     pub fn bash(&mut self, command: &str, output: &str, is_error: bool) -> &mut Self {
-        self.tool("Bash", json!({"command": command}), output, is_error, Value::Null)
+        self.tool(
+            "Bash",
+            json!({"command": command}),
+            output,
+            is_error,
+            Value::Null,
+        )
     }
 
     pub fn write(&mut self, path: &str, content: &str) -> &mut Self {
@@ -105,14 +150,28 @@ impl Transcript {
 
     pub fn edit(&mut self, path: &str, old: &str, new: &str, original: Option<&str>) -> &mut Self {
         let input = json!({"file_path": format!("{}/{path}", self.cwd), "old_string": old, "new_string": new});
-        self.tool("Edit", input, "ok", false, json!({"originalFile": original}))
+        self.tool(
+            "Edit",
+            input,
+            "ok",
+            false,
+            json!({"originalFile": original}),
+        )
     }
 
     pub fn compact(&mut self, summary: &str) -> &mut Self {
         let before = self.tip.take();
-        self.add("system", json!({"subtype": "compact_boundary", "logicalParentUuid": before}));
-        let text = format!("This session is being continued from a previous conversation.\n\nSummary:\n{summary}");
-        self.add("user", json!({"isCompactSummary": true, "message": {"role": "user", "content": text}}))
+        self.add(
+            "system",
+            json!({"subtype": "compact_boundary", "logicalParentUuid": before}),
+        );
+        let text = format!(
+            "This session is being continued from a previous conversation.\n\nSummary:\n{summary}"
+        );
+        self.add(
+            "user",
+            json!({"isCompactSummary": true, "message": {"role": "user", "content": text}}),
+        )
     }
 
     pub fn title(&mut self, title: &str) -> &mut Self {
