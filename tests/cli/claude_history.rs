@@ -190,3 +190,54 @@ fn typed_words_that_resemble_the_clients_are_kept() {
     assert_eq!(home.requests(), typed);
     assert_eq!(column(&home.json(&["list"])["sessions"], "title"), ["/triage 4"]);
 }
+
+#[test]
+fn a_block_of_an_unknown_kind_is_a_warning() {
+    let mut t = Transcript::new();
+    t.user("go").reply(json!({"type": "hologram", "text": "UNKNOWN"})).say("Done.");
+    let shown = Home::with(&t).json(&["show"]);
+    assert_eq!(column(&shown["turns"], "text"), ["go", "Done."]);
+    assert_eq!(codes(&shown), ["unknown_blocks_skipped"]);
+}
+
+#[test]
+fn a_new_root_with_no_sign_of_a_rewind_is_a_warning() {
+    let mut t = Transcript::new();
+    t.chat(&["old"]);
+    t.tip = Value::Null;
+    t.chat(&["new"]);
+    let handoff = Home::with(&t).handoff();
+    assert_eq!(column(&handoff["requests"], "text"), ["new"]);
+    assert_eq!(codes(&handoff), ["restart_assumed"]);
+}
+
+#[test]
+fn a_compaction_that_kept_records_which_are_gone_is_a_warning() {
+    for (head_is_there, warnings) in [(true, &[][..]), (false, &["preserved_segment_unavailable"])] {
+        let mut t = Transcript::new();
+        let first = t.user("one").tip.clone();
+        let last = t.say("Done.").tip.take();
+        let head = if head_is_there { first } else { json!("never-written") };
+        let boundary = json!({
+            "subtype": "compact_boundary",
+            "logicalParentUuid": last,
+            "compactMetadata": {"preservedSegment": {"headUuid": head, "tailUuid": last}},
+        });
+        t.add("system", boundary).chat(&["two"]);
+        let handoff = Home::with(&t).handoff();
+        assert_eq!(column(&handoff["requests"], "text"), ["one", "two"]);
+        assert_eq!(codes(&handoff), warnings);
+    }
+}
+
+#[test]
+fn a_subagent_whose_transcript_is_gone_is_a_warning() {
+    let home = Home::with_fixture("claude/subagent-background", ".claude");
+    let args = ["handoff", "--cwd", "/home/dev/shop"];
+    assert_eq!(codes(&home.json(&args)), [""; 0]);
+    let session = ".claude/projects/-home-dev-shop/2b88db62-413e-4547-82b8-d8d79a09a40f";
+    std::fs::remove_dir_all(home.path.join(session).join("subagents")).unwrap();
+    let handoff = home.json(&args);
+    assert_eq!(handoff["files_changed"], json!([]));
+    assert_eq!(codes(&handoff), ["subagent_transcript_unavailable"]);
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{APP, Home, Transcript, column, noise, strings};
+use crate::support::{APP, Home, Transcript, codes, column, noise, strings};
 
 fn bundle(home: &Home, args: &[&str]) -> Value {
     home.json(&[&["export", "--output", "-"], args].concat())
@@ -90,4 +90,10 @@ fn defaults_to_the_calling_session() {
     home.vars.push(("CLAUDE_CODE_SESSION_ID", Transcript::new().id));
     assert_eq!(bundle(&home, &[])["session"]["title"], "caller");
     assert_eq!(bundle(&home, &["--session", "latest"])["session"]["title"], "latest");
+}
+
+#[test]
+fn warns_that_uncommitted_changes_stay_behind() {
+    let home = Home::with(Transcript::new().user("go").write("a.rs", "").say("Done."));
+    assert_eq!(codes(&home.json(&["export"])), ["uncommitted_changes_stay"]);
 }

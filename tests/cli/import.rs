@@ -270,3 +270,29 @@ fn a_folder_with_nothing_to_import_is_an_error_for_every_source() {
         assert!(home.error(&["import", ".", "--into", "pi", "--source", source]).contains("there is no *."));
     }
 }
+
+#[test]
+fn a_title_that_cannot_be_listed_does_not_fail_the_import() {
+    let home = with_file(Transcript::new().chat(&["one"]));
+    // Nothing can be appended to a folder.
+    std::fs::create_dir_all(home.path.join(".codex/session_index.jsonl")).unwrap();
+    let answer = home.json(&["import", "t.jsonl", "--into", "codex"]);
+    assert_eq!(column(&answer["sessions"], "status"), ["imported"]);
+    assert_eq!(codes(&answer), ["title_unlisted"]);
+    assert_eq!(home.requests(), ["one"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failure_of_agent_deck_does_not_fail_the_import() {
+    use std::os::unix::fs::PermissionsExt;
+    let mut home = Home::new();
+    let stand_in = home.write("bin/agent-deck", "#!/bin/sh\necho 'no tmux' >&2\nexit 1\n");
+    std::fs::set_permissions(stand_in, PermissionsExt::from_mode(0o755)).unwrap();
+    home.vars.push(("PATH", home.path.join("bin").display().to_string()));
+    home.write("b.json", foreign_bundle(Transcript::new().chat(&["one"])));
+    let answer = home.json(&["import", "b.json"]);
+    assert_eq!(column(&answer["sessions"], "status"), ["imported"]);
+    assert_eq!(codes(&answer), ["agent_deck_failed"]);
+    assert_eq!(home.requests(), ["one"]);
+}

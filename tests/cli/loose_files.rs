@@ -94,3 +94,12 @@ fn a_time_in_a_looser_spelling_is_the_same_instant() {
         assert_eq!(home.json(&["show", "chat.jsonl"])["created_at"], "2027-01-02T08:00:00.000Z");
     }
 }
+
+#[test]
+fn text_before_the_first_message_is_a_warning() {
+    let home = Home::new();
+    home.write("chat.md", "Saved on Monday.\n\n## User\none\n## Assistant\ntwo\n");
+    let shown = home.json(&["show", "chat.md"]);
+    assert_eq!(column(&shown["turns"], "text"), ["one", "two"]);
+    assert_eq!(codes(&shown), ["preamble_skipped"]);
+}

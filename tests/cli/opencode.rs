@@ -93,3 +93,15 @@ fn damage_and_the_old_layout_are_warnings() {
     home.write(DATABASE, "not a database");
     assert!(codes(&home.json(&["list"])).contains(&"unreadable_session".into()));
 }
+
+#[test]
+fn a_database_by_path_gives_its_newest_session_and_warns_of_the_others() {
+    let (home, database) = restored("quota");
+    let sql = "INSERT INTO session
+            (id, project_id, slug, directory, title, version, time_created, time_updated)
+        SELECT 'ses_older', project_id, slug, directory, 'Older', version, 1, 2 FROM session";
+    database.execute(sql, []).unwrap();
+    let shown = ask(&home, &["show", DATABASE]);
+    assert_eq!(shown["title"], "Save notes as JSON");
+    assert_eq!(codes(&shown), ["other_sessions_in_file"]);
+}

@@ -42,6 +42,7 @@ fn starts_at_the_last_compaction_unless_turns_are_chosen() {
         Home::with(Transcript::new().chat(&["one"]).compact("first").chat(&["two"]).compact("second").chat(&["three"]));
     let shown = home.json(&["show"]);
     assert_eq!((column(&shown["turns"], "turn"), &shown["summary"]), (vec!["5".into(), "6".into()], &json!("second")));
+    assert_eq!(codes(&shown), ["earlier_turns_compacted"]);
     assert!(strings(&shown["warnings"]).contains("--turns 1..4"));
     for (range, turns) in [("2..3", "2 3"), ("5..", "5 6"), ("..2", "1 2"), ("4", "4"), ("6..99", "6")] {
         assert_eq!(column(&home.json(&["show", "--turns", range])["turns"], "turn").join(" "), turns);
@@ -79,4 +80,13 @@ fn full_reads_stored_output_from_inside_the_store_only() {
     }
     home.add(&t);
     assert!(!home.text(&["show", "--full"]).contains("PRIVATE"));
+}
+
+#[test]
+fn a_session_with_no_conversation_is_a_warning() {
+    let mut t = Transcript::new();
+    t.user("<command-name>/clear</command-name>");
+    let shown = Home::with(&t).json(&["show", &t.id]);
+    assert_eq!(shown["turns"], json!([]));
+    assert_eq!(codes(&shown), ["empty_session"]);
 }
