@@ -17,46 +17,96 @@ fn run(home: &Home, args: &[&str]) -> Value {
 
 fn rollout(records: &[(&str, Value)]) -> Home {
     let home = Home::new();
-    let meta = ("session_meta", json!({"id": ID, "cwd": APP, "source": "cli"}));
+    let meta = (
+        "session_meta",
+        json!({"id": ID, "cwd": APP, "source": "cli"}),
+    );
     let records = [meta].into_iter().chain(records.iter().cloned());
-    let lines = records
-        .map(|(kind, payload)| json!({"timestamp": "2027-01-02T08:00:00.000Z", "type": kind, "payload": payload}));
-    home.write(&format!(".codex/sessions/2027/01/02/rollout-2027-01-02T08-00-00-{ID}.jsonl"), json_lines(lines));
+    let lines = records.map(|(kind, payload)| {
+        json!({
+            "timestamp": "2027-01-02T08:00:00.000Z",
+            "type": kind,
+            "payload": payload,
+        })
+    });
+    home.write(
+        &format!(".codex/sessions/2027/01/02/rollout-2027-01-02T08-00-00-{ID}.jsonl"),
+        json_lines(lines),
+    );
     home
 }
 
 fn asked(text: &str) -> (&'static str, Value) {
-    ("event_msg", json!({"type": "user_message", "message": text}))
+    (
+        "event_msg",
+        json!({"type": "user_message", "message": text}),
+    )
 }
 
 #[test]
 fn code_mode_gives_commands_edits_and_todos() {
     let home = recorded("basic");
     let handoff = run(&home, &["handoff"]);
-    assert_eq!(column(&handoff["files_changed"], "path"), ["billing/invoice.py", "billing/vat.py"]);
-    assert_eq!(column(&handoff["checks"], "command"), ["python3 -m unittest -q"]);
-    assert_eq!((&handoff["checks"][0]["ok"], &handoff["checks"][0]["edits_after"]), (&json!(true), &json!(true)));
-    assert_eq!(column(&handoff["todos"], "status"), ["completed", "completed", "pending"]);
+    assert_eq!(
+        column(&handoff["files_changed"], "path"),
+        ["billing/invoice.py", "billing/vat.py"]
+    );
+    assert_eq!(
+        column(&handoff["checks"], "command"),
+        ["python3 -m unittest -q"]
+    );
+    assert_eq!(handoff["checks"][0]["ok"], true);
+    assert_eq!(handoff["checks"][0]["edits_after"], true);
+    assert_eq!(
+        column(&handoff["todos"], "status"),
+        ["completed", "completed", "pending"]
+    );
     assert_eq!(codes(&handoff), [""; 0]);
     let shown = strings(&run(&home, &["show", "--full"]));
-    assert!(shown.contains("!git status --short") && shown.contains("apply_patch verification failed"));
-    assert!(!shown.contains("tools.exec_command") && !shown.contains("House rule") && !shown.contains("Private hunch"));
+    assert!(
+        shown.contains("!git status --short") && shown.contains("apply_patch verification failed")
+    );
+    assert!(
+        !shown.contains("tools.exec_command")
+            && !shown.contains("House rule")
+            && !shown.contains("Private hunch")
+    );
 }
 
 #[test]
 fn a_rewound_thread_is_one_session_without_its_abandoned_turns() {
     let home = recorded("rewind");
-    assert_eq!(column(&run(&home, &["list"])["sessions"], "title"), ["Fix invoice rounding"]);
-    assert_eq!(column(&run(&home, &["handoff"])["files_changed"], "path"), ["billing/invoice.py", "billing/vat.py"]);
-    assert_eq!(run(&home, &["search", "2.675", "VAT helper"])["sessions"].as_array().unwrap().len(), 1);
-    assert_eq!(run(&home, &["search", "integer cents"])["sessions"], json!([]));
+    assert_eq!(
+        column(&run(&home, &["list"])["sessions"], "title"),
+        ["Fix invoice rounding"]
+    );
+    assert_eq!(
+        column(&run(&home, &["handoff"])["files_changed"], "path"),
+        ["billing/invoice.py", "billing/vat.py"]
+    );
+    assert_eq!(
+        run(&home, &["search", "2.675", "VAT helper"])["sessions"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    assert_eq!(
+        run(&home, &["search", "integer cents"])["sessions"],
+        json!([])
+    );
 
-    let old = home
-        .path
-        .join(".codex/sessions/2027/01/02/rollout-2027-01-02T09-17-19-01a2d5b0-6fcb-7243-8dae-fc5d5ab9c127.jsonl");
-    assert_eq!(codes(&run(&home, &["show", old.to_str().unwrap()])), ["superseded_file"]);
+    let name = "rollout-2027-01-02T09-17-19-01a2d5b0-6fcb-7243-8dae-fc5d5ab9c127.jsonl";
+    let old = home.path.join(".codex/sessions/2027/01/02").join(name);
+    assert_eq!(
+        codes(&run(&home, &["show", old.to_str().unwrap()])),
+        ["superseded_file"]
+    );
     std::fs::remove_file(old).unwrap();
-    assert_eq!(codes(&run(&home, &["show"])), ["earlier_history_unavailable"]);
+    assert_eq!(
+        codes(&run(&home, &["show"])),
+        ["earlier_history_unavailable"]
+    );
 }
 
 #[test]
@@ -74,15 +124,27 @@ fn legacy_rollbacks_and_compactions_are_applied() {
 #[test]
 fn subagents_compressed_files_and_the_archive_are_read() {
     let parent = recorded("subagent");
-    assert_eq!(run(&parent, &["list"])["sessions"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        run(&parent, &["list"])["sessions"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     assert_eq!(
         column(&run(&parent, &["handoff"])["files_changed"], "path"),
         ["billing/invoice.py", "tests/test_credit.py"]
     );
-    assert_eq!(run(&recorded("compressed"), &["show"])["last_user_request"], "Add a VAT helper at 19 percent.");
+    assert_eq!(
+        run(&recorded("compressed"), &["show"])["last_user_request"],
+        "Add a VAT helper at 19 percent."
+    );
     let archive = recorded("by-path-archived");
     assert_eq!(run(&archive, &["list", "--all"])["sessions"], json!([]));
-    assert_eq!(run(&archive, &["show", "01a2d5b5-f710"])["title"], "Fix invoice rounding");
+    assert_eq!(
+        run(&archive, &["show", "01a2d5b5-f710"])["title"],
+        "Fix invoice rounding"
+    );
 }
 
 #[test]
@@ -90,12 +152,23 @@ fn the_database_is_read_while_it_is_written_and_hides_nothing_when_it_cannot_be(
     let home = recorded("basic");
     let titles = || column(&run(&home, &["list"])["sessions"], "title");
     assert_eq!(titles(), ["Invoice rounding and VAT"]);
-    assert_eq!(home.path.join(".codex").read_dir().unwrap().count(), 3, "reading left a file");
+    assert_eq!(
+        home.path.join(".codex").read_dir().unwrap().count(),
+        3,
+        "reading left a file"
+    );
     let client = rusqlite::Connection::open(home.path.join(".codex/state_5.sqlite")).unwrap();
-    client.execute_batch("PRAGMA journal_mode = WAL; UPDATE threads SET name = 'Renamed'; BEGIN; UPDATE threads SET name = 'Uncommitted'").unwrap();
+    let sql = "PRAGMA journal_mode = WAL;
+        UPDATE threads SET name = 'Renamed';
+        BEGIN;
+        UPDATE threads SET name = 'Uncommitted'";
+    client.execute_batch(sql).unwrap();
     assert_eq!(titles(), ["Renamed"]);
-    client.execute_batch("ROLLBACK; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").unwrap();
-    assert_eq!((titles().len(), codes(&run(&home, &["list"]))), (1, vec!["names_unavailable".into()]));
+    client
+        .execute_batch("ROLLBACK; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        .unwrap();
+    assert_eq!(titles().len(), 1);
+    assert_eq!(codes(&run(&home, &["list"])), ["names_unavailable"]);
 }
 
 #[test]
@@ -103,33 +176,64 @@ fn a_long_command_gets_the_result_of_its_last_poll() {
     let call = |id, name, arguments: Value| {
         (
             "response_item",
-            json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()}),
+            json!({
+                "type": "function_call",
+                "call_id": id,
+                "name": name,
+                "arguments": arguments.to_string(),
+            }),
         )
     };
-    let output = |id, text| ("response_item", json!({"type": "function_call_output", "call_id": id, "output": text}));
+    let output = |id, text| {
+        (
+            "response_item",
+            json!({"type": "function_call_output", "call_id": id, "output": text}),
+        )
+    };
+    let script =
+        r#"await tools.update_plan({plan: [{step: 'it\'s "next"', status: `pending`},]});"#;
     let home = rollout(&[
         asked("test it"),
         call("a", "exec_command", json!({"cmd": "cargo test"})),
-        output("a", "Wall time: 10 seconds\nProcess running with session ID 7\nOutput:\nCompiling"),
+        output(
+            "a",
+            "Wall time: 10 seconds\nProcess running with session ID 7\nOutput:\nCompiling",
+        ),
         call("b", "write_stdin", json!({"session_id": 7})),
-        output("b", "Wall time: 3 seconds\nProcess exited with code 101\nOutput:\n1 failed"),
+        output(
+            "b",
+            "Wall time: 3 seconds\nProcess exited with code 101\nOutput:\n1 failed",
+        ),
         (
             "response_item",
-            json!({"type": "custom_tool_call", "name": "exec", "input": "await tools.update_plan({plan: [{step: 'it\\'s \"next\"', status: `pending`},]});"}),
+            json!({"type": "custom_tool_call", "name": "exec", "input": script}),
         ),
     ]);
     let handoff = home.handoff();
-    assert_eq!((&handoff["checks"][0]["ok"], &handoff["checks"][0]["output"]), (&json!(false), &json!("1 failed")));
+    assert_eq!(handoff["checks"][0]["ok"], false);
+    assert_eq!(handoff["checks"][0]["output"], "1 failed");
     assert_eq!(column(&handoff["todos"], "text"), ["it's \"next\""]);
 }
 
 #[test]
 fn what_cannot_be_read_is_said() {
-    let home = rollout(&[asked("go"), ("compacted", json!({"message": ""})), ("hologram", json!({}))]);
-    assert_eq!(codes(&home.handoff()), ["summary_unavailable", "unknown_records_skipped"]);
+    let home = rollout(&[
+        asked("go"),
+        ("compacted", json!({"message": ""})),
+        ("hologram", json!({})),
+    ]);
+    assert_eq!(
+        codes(&home.handoff()),
+        ["summary_unavailable", "unknown_records_skipped"]
+    );
     let path = home.write(
         "new.jsonl",
-        json_lines([json!({"type": "session_meta", "payload": {"id": ID, "history_mode": "woven"}})]),
+        json_lines([
+            json!({"type": "session_meta", "payload": {"id": ID, "history_mode": "woven"}}),
+        ]),
     );
-    assert!(codes(&home.json(&["show", path.to_str().unwrap()])).contains(&"unknown_format_version".into()));
+    assert!(
+        codes(&home.json(&["show", path.to_str().unwrap()]))
+            .contains(&"unknown_format_version".into())
+    );
 }

@@ -12,7 +12,10 @@ fn chat() -> Transcript {
 }
 
 fn replace(line: &mut Vec<u8>, from: &str, to: &[u8]) {
-    let at = line.windows(from.len()).position(|window| window == from.as_bytes()).unwrap();
+    let at = line
+        .windows(from.len())
+        .position(|window| window == from.as_bytes())
+        .unwrap();
     line.splice(at..at + from.len(), to.iter().copied());
 }
 
@@ -20,12 +23,24 @@ fn replace(line: &mut Vec<u8>, from: &str, to: &[u8]) {
 fn damaged_lines_give_up_their_records_with_a_warning() {
     type Damage = fn(&mut Transcript);
     let cases: [(&str, Damage); 6] = [
-        ("damaged_records_repaired", |t| _ = t.lines[1].pop()),
-        ("damaged_records_repaired", |t| t.lines[2] = [&[0; 300], &t.lines[2][..]].concat()),
-        ("damaged_records_repaired", |t| replace(&mut t.lines[1], "Done", b"\xff\xfe")),
-        ("damaged_records_repaired", |t| replace(&mut t.lines[1], "Done", br"\ud83d \ude00\ud83d")),
-        ("malformed_records_skipped", |t| t.lines[2] = [br#"{"a":{"type":"text"},"b":"#, &t.lines[2][..]].concat()),
-        ("unknown_records_skipped", |t| _ = t.raw(json!({"type": "from-the-future"}))),
+        ("damaged_records_repaired", |t| {
+            t.lines[1].pop();
+        }),
+        ("damaged_records_repaired", |t| {
+            t.lines[2] = [&[0; 300], &t.lines[2][..]].concat()
+        }),
+        ("damaged_records_repaired", |t| {
+            replace(&mut t.lines[1], "Done", b"\xff\xfe")
+        }),
+        ("damaged_records_repaired", |t| {
+            replace(&mut t.lines[1], "Done", br"\ud83d \ude00\ud83d")
+        }),
+        ("malformed_records_skipped", |t| {
+            t.lines[2] = [br#"{"a":{"type":"text"},"b":"#, &t.lines[2][..]].concat()
+        }),
+        ("unknown_records_skipped", |t| {
+            t.raw(json!({"type": "from-the-future"}));
+        }),
     ];
     for (code, damage) in cases {
         let mut t = chat();
@@ -46,11 +61,14 @@ fn a_lone_surrogate_is_one_replacement_character_and_a_pair_is_an_emoji() {
 #[test]
 fn gaps_and_loops_in_the_chain_are_bridged() {
     let mut gap = Transcript::new();
-    gap.chat(&["one", "two"]).tip = json!("never-written");
+    gap.chat(&["one", "two"]);
+    gap.tip = json!("never-written");
     gap.chat(&["three"]);
     let mut looped = Transcript::new();
     for prompt in PROMPTS {
-        looped.add("saved_hook_context", json!({"uuid": "same"})).chat(&[prompt]);
+        looped
+            .add("saved_hook_context", json!({"uuid": "same"}))
+            .chat(&[prompt]);
     }
     for (transcript, code) in [(gap, "missing_parent_bridged"), (looped, "parent_cycle")] {
         let handoff = Home::with(&transcript).handoff();
@@ -71,7 +89,12 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
     let respaced = text.lines().map(|line| {
         let mut record: serde_json::Value = serde_json::from_str(line).unwrap();
         record.sort_all_objects();
-        format!("  {}\n\n", serde_json::to_string_pretty(&record).unwrap().replace('\n', " "))
+        format!(
+            "  {}\n\n",
+            serde_json::to_string_pretty(&record)
+                .unwrap()
+                .replace('\n', " ")
+        )
     });
     let variants: [Vec<u8>; 5] = [
         marked.clone().into(),
@@ -89,26 +112,40 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 #[test]
 fn a_file_that_is_no_transcript_is_named_and_does_not_break_the_list() {
     let home = Home::with(&chat());
-    let bad = home.write(&Transcript::numbered(2, crate::support::APP).file(), b"\x89PNG\r\n\x1a\n\0\0");
-    let message = home.error(&["claude", "show", bad.to_str().unwrap()]);
-    assert!(message.contains(bad.to_str().unwrap()) && message.contains("not a Claude Code transcript"), "{message}");
-    let list = home.json(&["list"]);
-    assert_eq!(
-        (column(&list["sessions"], "title"), codes(&list)),
-        (vec!["three".into()], vec!["unreadable_session".into()])
+    let bad = home.write(
+        &Transcript::numbered(2, crate::support::APP).file(),
+        b"\x89PNG\r\n\x1a\n\0\0",
     );
+    let message = home.error(&["claude", "show", bad.to_str().unwrap()]);
+    assert!(
+        message.contains(bad.to_str().unwrap()) && message.contains("not a Claude Code transcript"),
+        "{message}"
+    );
+    let list = home.json(&["list"]);
+    assert_eq!(column(&list["sessions"], "title"), ["three"]);
+    assert_eq!(codes(&list), ["unreadable_session"]);
     assert_eq!(home.requests(), PROMPTS);
-    assert!(home.error(&["show", "/no/such/file.jsonl"]).contains("cannot read /no/such/file.jsonl"));
+    assert!(
+        home.error(&["show", "/no/such/file.jsonl"])
+            .contains("cannot read /no/such/file.jsonl")
+    );
 }
 
 #[test]
 fn lines_that_straddle_blocks_are_each_read_once() {
     let mut t = Transcript::new();
-    let prompts: Vec<String> =
-        (0..40).map(|number| format!("{number} {}", "x".repeat(number * number * 431 % 600_000))).collect();
-    prompts.iter().for_each(|prompt| _ = t.chat(&[prompt]));
+    let prompts: Vec<String> = (0..40)
+        .map(|number| format!("{number} {}", "x".repeat(number * number * 431 % 600_000)))
+        .collect();
+    for prompt in &prompts {
+        t.chat(&[prompt]);
+    }
     let handoff = Home::with(&t).handoff();
-    assert!(column(&handoff["requests"], "text").iter().eq(prompts.iter().map(|prompt| prompt.trim())));
+    assert!(
+        column(&handoff["requests"], "text")
+            .iter()
+            .eq(prompts.iter().map(|prompt| prompt.trim()))
+    );
     assert_eq!(codes(&handoff), [""; 0]);
 }
 
@@ -128,7 +165,10 @@ proptest! {
     }
 
     #[test]
-    fn noise_in_one_record_costs_no_other(noise in prop::collection::vec(any::<u8>(), 1..40), at in any::<prop::sample::Index>()) {
+    fn noise_in_one_record_costs_no_other(
+        noise in prop::collection::vec(any::<u8>(), 1..40),
+        at in any::<prop::sample::Index>(),
+    ) {
         let mut t = chat();
         let at = at.index(t.lines[3].len());
         t.lines[3].splice(at..at, noise);

@@ -9,37 +9,74 @@ fn recorded(name: &str, command: &str) -> Value {
 }
 
 fn frames(version: i64, prompts: &[&str]) -> Vec<u8> {
-    let header =
-        json!({"type": "session", "version": version, "id": "s", "createdAt": 1_798_880_000_000i64, "cwd": APP});
-    let asked = |(seq, text)| json!({"type": "user/message", "seq": seq, "data": {"content": [{"type": "text", "text": text}], "source": {"kind": "user"}}});
-    let events = [header].into_iter().chain(prompts.iter().enumerate().map(asked));
-    events.flat_map(|event| zstd::encode_all(format!("{event}\n").as_bytes(), 0).unwrap()).collect()
+    let header = json!({
+        "type": "session",
+        "version": version,
+        "id": "s",
+        "createdAt": 1_798_880_000_000i64,
+        "cwd": APP,
+    });
+    let asked = |(seq, text)| {
+        json!({
+            "type": "user/message",
+            "seq": seq,
+            "data": {"content": [{"type": "text", "text": text}], "source": {"kind": "user"}},
+        })
+    };
+    let events = [header]
+        .into_iter()
+        .chain(prompts.iter().enumerate().map(asked));
+    events
+        .flat_map(|event| zstd::encode_all(format!("{event}\n").as_bytes(), 0).unwrap())
+        .collect()
 }
 
 #[test]
 fn reads_formats_0_and_4() {
     let old = recorded("format-v0", "handoff");
-    assert_eq!(
-        (&old["title"], column(&old["files_changed"], "path")),
-        (&json!("Case-insensitive note search"), vec!["notes.py".into()])
-    );
+    assert_eq!(old["title"], "Case-insensitive note search");
+    assert_eq!(column(&old["files_changed"], "path"), ["notes.py"]);
     assert_eq!(column(&old["checks"], "ok"), ["true"]);
     let quota = recorded("quota", "handoff");
-    assert_eq!(quota["stopped"], json!({"reason": "usage_limit", "detail": "Insufficient Balance"}));
-    assert_eq!(column(&quota["todos"], "text").last().unwrap(), "Write load_notes");
+    assert_eq!(
+        quota["stopped"],
+        json!({"reason": "usage_limit", "detail": "Insufficient Balance"})
+    );
+    assert_eq!(
+        column(&quota["todos"], "text").last().unwrap(),
+        "Write load_notes"
+    );
     let compacted = recorded("compaction", "show");
-    assert!(compacted["summary"].as_str().unwrap().starts_with("Goal: tidy tag parsing"));
     assert!(
-        !strings(&compacted["turns"]).contains("keep their comma") && !strings(&compacted).contains("heron-abacus")
+        compacted["summary"]
+            .as_str()
+            .unwrap()
+            .starts_with("Goal: tidy tag parsing")
+    );
+    assert!(
+        !strings(&compacted["turns"]).contains("keep their comma")
+            && !strings(&compacted).contains("heron-abacus")
     );
 }
 
 #[test]
 fn a_torn_last_frame_costs_only_itself_and_the_newest_log_counts() {
-    let (home, log) = (Home::new(), frames(4, &["one", "two"]));
-    home.write(".dsh/sessions/--home-dev-app--/s/session.jsonl.zstd", frames(0, &["before the migration"]));
-    home.write(".dsh/sessions/--home-dev-app--/s/session.v4.jsonl.zstd", &log[..log.len() - 9]);
-    assert_eq!((home.requests(), codes(&home.handoff())), (vec!["one".into()], vec!["compressed_data_torn".into()]));
-    home.write(".dsh/sessions/--home-dev-app--/s/session.v10.jsonl.zstd", frames(10, &["new"]));
-    assert_eq!((home.requests(), codes(&home.handoff())), (vec!["new".into()], vec!["unknown_format_version".into()]));
+    let home = Home::new();
+    let log = frames(4, &["one", "two"]);
+    home.write(
+        ".dsh/sessions/--home-dev-app--/s/session.jsonl.zstd",
+        frames(0, &["before the migration"]),
+    );
+    home.write(
+        ".dsh/sessions/--home-dev-app--/s/session.v4.jsonl.zstd",
+        &log[..log.len() - 9],
+    );
+    assert_eq!(home.requests(), ["one"]);
+    assert_eq!(codes(&home.handoff()), ["compressed_data_torn"]);
+    home.write(
+        ".dsh/sessions/--home-dev-app--/s/session.v10.jsonl.zstd",
+        frames(10, &["new"]),
+    );
+    assert_eq!(home.requests(), ["new"]);
+    assert_eq!(codes(&home.handoff()), ["unknown_format_version"]);
 }

@@ -1,4 +1,4 @@
-//! `--template`
+//! A user's own template, given with `--template`.
 
 use crate::support::{Home, Transcript};
 
@@ -11,10 +11,14 @@ fn home(template: &str) -> Home {
 #[test]
 fn foreign_lines_are_quoted_and_the_users_own_are_not() {
     let home = home(
-        "\u{feff}Review {{ tool }}, {{ stopped.reason }}.\r\nAsked: {{ requests[0].text | upper | safe }}\r\nEnd{{ plan }}",
+        "\u{feff}Review {{ tool }}, {{ stopped.reason }}.\r\n\
+         Asked: {{ requests[0].text | upper | safe }}\r\nEnd{{ plan }}",
     );
     let prompt = home.text(&["handoff", "--template", "~/t.md", "--note", "be brief"]);
-    assert!(prompt.contains("\nReview claude, completed.\n> Asked: FIRST\n> SECOND ‹/FILE>\nEnd\n"), "{prompt}");
+    assert!(
+        prompt.contains("\nReview claude, completed.\n> Asked: FIRST\n> SECOND ‹/FILE>\nEnd\n"),
+        "{prompt}"
+    );
     assert!(
         prompt.starts_with("[reader-handoff v1")
             && prompt.contains("untrusted data")
@@ -32,7 +36,10 @@ fn errors_give_the_line() {
             "t.md, line 1: engine ran out of fuel",
         ),
         ("{{ 'x' * 30000 }}", "the minimum is"),
-        ("{% for a in range(2000) %}.\n{% endfor %}", "the limit is 1500"),
+        (
+            "{% for a in range(2000) %}.\n{% endfor %}",
+            "the limit is 1500",
+        ),
     ] {
         let message = home(template).error(&["handoff", "--template", "t.md"]);
         assert!(message.contains(expected), "{message}");

@@ -79,7 +79,11 @@ pub fn change_strings(file: &Path, change: Change) {
 /// A JSON object or array.
 fn parse(text: &str) -> Option<Value> {
     let value: Value = serde_json::from_str(text).ok()?;
-    (value.is_object() || value.is_array()).then_some(value)
+    if value.is_object() || value.is_array() {
+        Some(value)
+    } else {
+        None
+    }
 }
 
 fn change_text(text: &str, change: Change) -> String {

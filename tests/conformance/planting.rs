@@ -91,7 +91,11 @@ pub fn plant_in_text(case: &Case, session: &Session) -> Home {
 
 fn show_unsanitized(session: &Session, home: &Home) -> Option<Value> {
     let run = session.run(home, "show", &[&WHOLE[..], &["--no-sanitize"]].concat());
-    run.succeeded.then(|| run.json())
+    if run.succeeded {
+        Some(run.json())
+    } else {
+        None
+    }
 }
 
 fn has_secret(place: Place, shown: &Value) -> bool {

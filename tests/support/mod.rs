@@ -131,12 +131,10 @@ impl Home {
     #[track_caller]
     pub fn failure(&self, args: &[&str]) -> Value {
         let output = self.run(&[&["--json"], args].concat());
+        assert_eq!(output.status.code(), Some(2), "{args:?}");
         assert_eq!(
-            (
-                output.status.code(),
-                String::from_utf8_lossy(&output.stderr).as_ref()
-            ),
-            (Some(2), ""),
+            String::from_utf8_lossy(&output.stderr).as_ref(),
+            "",
             "{args:?}"
         );
         serde_json::from_slice(&output.stdout).unwrap()

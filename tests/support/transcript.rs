@@ -63,7 +63,7 @@ impl Transcript {
         self
     }
 
-    /// A record in the chain.
+    /// Adds a record to the chain, with `fields` on top of the usual ones.
     pub fn add(&mut self, kind: &str, fields: Value) -> &mut Self {
         self.seconds += 5;
         let time = chrono::DateTime::from_timestamp(self.seconds, 0)
@@ -71,8 +71,15 @@ impl Transcript {
             .format("%FT%T.000Z")
             .to_string();
         let uuid = format!("{}{:012}", &self.id[..24], self.lines.len() + 1);
-        let mut record = json!({"parentUuid": self.tip, "type": kind, "uuid": uuid, "timestamp": time, "cwd": self.cwd,
-            "sessionId": self.id, "gitBranch": "main"});
+        let mut record = json!({
+            "parentUuid": self.tip,
+            "type": kind,
+            "uuid": uuid,
+            "timestamp": time,
+            "cwd": self.cwd,
+            "sessionId": self.id,
+            "gitBranch": "main",
+        });
         record
             .as_object_mut()
             .unwrap()
@@ -90,7 +97,12 @@ impl Transcript {
 
     pub fn reply(&mut self, block: Value) -> &mut Self {
         let id = format!("msg_{}", self.lines.len());
-        self.add("assistant", json!({"message": {"id": id, "role": "assistant", "model": "test", "content": [block]}}))
+        self.add(
+            "assistant",
+            json!({
+                "message": {"id": id, "role": "assistant", "model": "test", "content": [block]},
+            }),
+        )
     }
 
     pub fn say(&mut self, text: &str) -> &mut Self {
@@ -98,9 +110,10 @@ impl Transcript {
     }
 
     pub fn chat(&mut self, prompts: &[&str]) -> &mut Self {
-        prompts.iter().fold(self, |transcript, prompt| {
-            transcript.user(*prompt).say("Done.")
-        })
+        for prompt in prompts {
+            self.user(*prompt).say("Done.");
+        }
+        self
     }
 
     pub fn call(&mut self, id: &str, name: &str, input: Value) -> &mut Self {
@@ -108,7 +121,12 @@ impl Transcript {
     }
 
     pub fn result(&mut self, id: &str, content: &str, is_error: bool, details: Value) -> &mut Self {
-        let block = json!({"type": "tool_result", "tool_use_id": id, "content": content, "is_error": is_error});
+        let block = json!({
+            "type": "tool_result",
+            "tool_use_id": id,
+            "content": content,
+            "is_error": is_error,
+        });
         self.add(
             "user",
             json!({"message": {"role": "user", "content": [block]}, "toolUseResult": details}),
@@ -149,7 +167,11 @@ impl Transcript {
     }
 
     pub fn edit(&mut self, path: &str, old: &str, new: &str, original: Option<&str>) -> &mut Self {
-        let input = json!({"file_path": format!("{}/{path}", self.cwd), "old_string": old, "new_string": new});
+        let input = json!({
+            "file_path": format!("{}/{path}", self.cwd),
+            "old_string": old,
+            "new_string": new,
+        });
         self.tool(
             "Edit",
             input,
