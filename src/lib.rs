@@ -1,30 +1,34 @@
 //! Reads coding agents' sessions as inert data, so that the work can go on in another agent.
 //!
-//! ```text
-//! store ──> agents ──> session ──> inert ──┬─> view: list, show
-//!                                          ├─> handoff: facts ─> fit ─> template
-//!                                          └─> share: a bundle, or another agent's store
-//! ```
+//! The modules are layers. Each uses only those that are declared above it, and
+//! `tests/structure.rs` holds them to that. `docs/architecture.md` follows a record through them.
 //!
-//! The `reader` command and its JSON are the stable interface. This library's API may change in any release.
+//! The `reader` command and its JSON are the stable interface. This library's API may change in
+//! any release.
+
+// The blank lines keep rustfmt from sorting the layers by name.
+pub mod base;
+
+pub mod io;
+
+pub mod shell;
+
+pub mod model;
+
+pub mod safety;
 
 pub mod agents;
-mod atomic;
+
 pub mod catalog;
-pub mod cli;
-mod command;
-mod digest;
-pub mod env;
-pub mod error;
+
+pub mod facts;
+
 pub mod handoff;
+
+pub mod transfer;
+
 pub mod hosts;
-pub mod inert;
-mod json;
-pub mod jsonl;
-mod parallel;
-pub mod project;
-pub mod session;
-pub mod share;
-pub mod time;
-pub mod view;
-pub mod warning;
+
+pub mod api;
+
+pub mod cli;

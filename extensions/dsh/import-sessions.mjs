@@ -8,7 +8,7 @@ const SERVICES = ["commands", "sessionQuery", "sessionProjectionCache", "workspa
 
 /**
  * @typedef {{ session_id: string | null, path: string, title: string | null, status: string }} Row
- * @typedef {{ sessions?: Row[], warnings?: { message: string }[], message?: string }} Answer
+ * @typedef {{ sessions?: Row[], warnings?: { message: string }[], message?: string, hint?: string }} Answer
  * @typedef {{ agent: { session: { header: { cwd?: string } } }, rawInput: string, signal?: AbortSignal }} Invocation
  * @typedef {{ kind: "success" | "error", text: string }} Result
  * @typedef {{ cwd: string }} Header
@@ -46,8 +46,8 @@ export function apply(root) {
 async function importSessions(ctx, { agent, rawInput, signal }) {
   const words = (rawInput.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/(["'])(.*?)\1/gs, "$2"));
   const args = ["import", "--json", "--yes", "--no-start", "--into", "dsh", ...words];
-  const { sessions, warnings = [], message } = await run(args, agent.session.header.cwd, signal);
-  if (!sessions) return { kind: "error", text: message ?? "reader gave no answer" };
+  const { sessions, warnings = [], message = "reader gave no answer", hint } = await run(args, agent.session.header.cwd, signal);
+  if (!sessions) return { kind: "error", text: hint ? `${message}\n${hint}` : message };
 
   const notes = warnings.map((warning) => warning.message);
   /** @type {Map<string, number>} */

@@ -69,7 +69,7 @@ export class Reader {
       execFile(PROGRAM, ["--json", ...args], options, (error, stdout, stderr) => {
         try {
           const answer = JSON.parse(stdout);
-          if (error) reject(new ReaderError(answer.message, answer.matches));
+          if (error) reject(new ReaderError([answer.message, answer.hint].filter(Boolean).join("\n"), answer.matches));
           else resolve(answer);
         } catch {
           reject(new ReaderError(error?.code === "ENOENT" ? MISSING : stderr.trim() || `${PROGRAM} gave no answer`));

@@ -1,7 +1,9 @@
-//! The redactor and the cuts: whatever surrounds a secret, it is gone, and no control character is left.
+//! The redactor and the cuts: whatever surrounds a secret, it is gone, and no control character is
+//! left.
 #![no_main]
 
-use session_reader::inert::{Gate, quote};
+use session_reader::agents;
+use session_reader::safety::Gate;
 
 const BODY: &str = "Zx9Qw3Er7Ty1Ui5Op2As8Df4Gh6Jk0LzXcVb";
 
@@ -10,14 +12,22 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         return;
     }
     let (before, after) = text.split_at(text.floor_char_boundary(text.len() / 2));
-    let (gate, max) = (Gate::new(true), text.len() % 200 + 1);
+    let gate = Gate::new(true, agents::vocabulary());
+    let max = text.len() % 200 + 1;
     for text in [text.to_owned(), format!("{before} ghp_{BODY} {after}")] {
-        let (whole, cut) = (gate.whole(&text), gate.text(&text, max).0);
+        let whole = gate.whole(&text);
+        let (cut, _) = gate.truncated(&text, max);
         assert!(cut.chars().count() <= max);
-        for output in [gate.line(&text, max), gate.input(&text, Some(max)), whole.shortened(max + 40, max), cut, whole]
-        {
-            assert!(!output.contains(&BODY[..8]), "{output}");
-            assert!(!quote::defuse(&output).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+        let outputs = [
+            gate.line(&text, max),
+            gate.input(&text, Some(max)),
+            whole.shortened(max + 40, max),
+            cut,
+            whole,
+        ];
+        for output in outputs {
+            assert!(!output.contains(&BODY[..8]), "{}", &*output);
+            assert!(!output.contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
         }
     }
 });

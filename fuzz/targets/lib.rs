@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use session_reader::time::Time;
-use session_reader::{cli, env::Env};
+use session_reader::base::env::Env;
+use session_reader::cli;
 
 pub static HOME: LazyLock<PathBuf> = LazyLock::new(|| tempfile::tempdir().unwrap().keep());
 
@@ -19,7 +19,16 @@ pub fn read(path: &Path, input: &[u8]) {
         3 => &["import", path, "--into=dsh", "--dry-run"],
         _ => &["handoff", path, "--max-bytes=4000"],
     };
-    let env = Env { home: HOME.clone(), now: Time::now(), vars: Default::default() };
-    cli::run(["reader", "--cwd=/nowhere"].iter().chain(command).map(Into::into), &env);
+    let env = Env {
+        home: HOME.clone(),
+        ..Env::default()
+    };
+    cli::run(
+        ["reader", "--cwd=/nowhere"]
+            .iter()
+            .chain(command)
+            .map(Into::into),
+        &env,
+    );
     let _ = std::fs::remove_file(bundle);
 }

@@ -1,67 +1,67 @@
 //! What a patch does to files.
 
-use crate::json::Json;
-use crate::project;
-use crate::session::{Change, How, Replacement};
+use crate::base::paths;
+use crate::model::{Change, FileEdit, Replacement};
 
-/// Reads the `*** Begin Patch` format of OpenAI's models.
-pub fn changes(patch: &str, cwd: Option<&str>) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
+/// Reads the `*** Begin Patch` format of OpenAI's models, which several agents accept.
+pub fn edits(patch: &str, cwd: Option<&str>) -> Vec<FileEdit> {
+    let mut edits: Vec<FileEdit> = Vec::new();
     for section in patch.split("\n*** ") {
         let (heading, body) = section.split_once('\n').unwrap_or((section, ""));
-        let Some((verb, path)) = heading.split_once(": ") else { continue };
-        let how = match verb {
-            "Add File" => {
-                How::Write(body.lines().flat_map(|line| [line.strip_prefix('+').unwrap_or(line), "\n"]).collect())
-            }
-            "Update File" => hunks(body),
-            "Delete File" => How::Delete,
+        let Some((verb, path)) = heading.split_once(": ") else {
+            continue;
+        };
+        let change = match verb {
+            "Add File" => Change::Write(added_lines(body)),
+            "Update File" => change_of_diff(body),
+            "Delete File" => Change::Delete,
+            // This follows the "Update File" heading of the file that is moved.
             "Move to" => {
-                changes.last_mut().into_iter().for_each(|moved| moved.how = How::Delete);
-                hunks(body)
+                if let Some(moved) = edits.last_mut() {
+                    moved.change = Change::Delete;
+                }
+                change_of_diff(body)
             }
             _ => continue,
         };
-        changes.push(Change { path: project::resolve(cwd, path.trim()), how });
+        edits.push(FileEdit {
+            path: paths::resolve(cwd, path.trim()),
+            change,
+        });
     }
-    changes
+    edits
+}
+
+fn added_lines(body: &str) -> String {
+    body.lines()
+        .flat_map(|line| [line.strip_prefix('+').unwrap_or(line), "\n"])
+        .collect()
 }
 
 /// Reads the hunks of a unified diff as replacements.
-fn hunks(diff: &str) -> How {
-    let mut replacements: Vec<Replacement> = Vec::new();
-    let empty = || Replacement { old: String::new(), new: String::new(), all: false };
-    for line in diff.lines().skip_while(|line| line.starts_with("--- ") || line.starts_with("+++ ")) {
-        if line.starts_with("@@") || replacements.is_empty() {
-            replacements.push(empty());
+pub fn change_of_diff(diff: &str) -> Change {
+    let is_file_header = |line: &&str| line.starts_with("--- ") || line.starts_with("+++ ");
+    let mut hunks = Vec::new();
+    let mut hunk = Replacement::default();
+    for line in diff.lines().skip_while(is_file_header) {
+        if line.starts_with("@@") {
+            hunks.push(std::mem::take(&mut hunk));
         }
-        let (Some(hunk), text) = (replacements.last_mut(), line.get(1..).unwrap_or_default()) else { continue };
-        if matches!(line.as_bytes().first(), Some(b' ' | b'-') | None) {
+        // Some models leave out the space before an empty line of context.
+        let sign = line.bytes().next().unwrap_or(b' ');
+        let text = line.get(1..).unwrap_or_default();
+        if matches!(sign, b' ' | b'-') {
             hunk.old.extend([text, "\n"]);
         }
-        if matches!(line.as_bytes().first(), Some(b' ' | b'+') | None) {
+        if matches!(sign, b' ' | b'+') {
             hunk.new.extend([text, "\n"]);
         }
     }
-    replacements.retain(|hunk| hunk.old != hunk.new);
-    if replacements.is_empty() { How::Unknown } else { How::Replace(replacements) }
-}
-
-/// Reads Codex's record of a patch, which has each file's change under its path.
-pub fn applied(changes: Json, cwd: Option<&str>) -> Vec<Change> {
-    let changes: serde_json::Map<String, serde_json::Value> = changes.parse().unwrap_or_default();
-    changes.iter().flat_map(|(path, change)| file_changes(path, change, cwd)).collect()
-}
-
-fn file_changes(path: &str, change: &serde_json::Value, cwd: Option<&str>) -> Vec<Change> {
-    let how = match change["type"].as_str() {
-        Some("add") => change["content"].as_str().map_or(How::Unknown, |content| How::Write(content.into())),
-        Some("delete") => How::Delete,
-        _ => hunks(change["unified_diff"].as_str().unwrap_or_default()),
-    };
-    let of = |path, how| Change { path: project::resolve(cwd, path), how };
-    match change["move_path"].as_str() {
-        Some(target) => vec![of(path, How::Delete), of(target, how)],
-        None => vec![of(path, how)],
+    hunks.push(hunk);
+    hunks.retain(|hunk| hunk.old != hunk.new);
+    if hunks.is_empty() {
+        Change::Unknown
+    } else {
+        Change::Replace(hunks)
     }
 }

@@ -1,171 +1,270 @@
-//! The tools that most agents have. They differ in their names, and in how they spell the same arguments.
+//! What tools do. Each agent lists its own, with the names of their arguments.
 
-use serde::Deserialize;
+use super::{AGENTS, bundle, patch};
+use crate::base::paths;
+use crate::io::json::{Json, Members};
+use crate::model::{Act, Call, Change, FileEdit, Replacement, Todo, TodoStatus};
+use crate::shell;
 
-use super::patch;
-use crate::json::Json;
-use crate::project;
-use crate::session::{Act, Call, Change, How, Replacement, Status, Todo, TodoUpdate};
+/// The names that one argument has had. The first one that a call gives is the one that counts.
+pub type Keys = &'static [&'static str];
 
-#[derive(Clone, Copy)]
-pub enum Tool {
-    Shell,
-    Write,
-    Edit,
-    Delete,
-    Patch,
-    Todos,
-    Plan,
+pub struct Tool {
+    pub names: &'static [&'static str],
+    pub does: Does,
+}
+
+pub enum Does {
+    /// Runs a shell command, which is a text or a list of words.
+    Run {
+        command: Keys,
+        folder: Keys,
+    },
+    Read {
+        path: Keys,
+    },
+    /// Looks for `subject` among the files in `folder`, or elsewhere.
+    Search {
+        subject: Keys,
+        folder: Keys,
+    },
+    Write {
+        path: Keys,
+        content: Keys,
+    },
+    /// Replaces text in a file. With a `list`, each of its items has an `old` and a `new`.
+    Replace {
+        path: Keys,
+        old: Keys,
+        new: Keys,
+        everywhere: Keys,
+        list: Keys,
+    },
+    Delete {
+        path: Keys,
+    },
+    /// Applies a patch in the `*** Begin Patch` format, which may also be the whole input.
+    Patch {
+        text: Keys,
+    },
+    /// Replaces the todo list. Each item has a `text` and a member called `status`.
+    SetTodos {
+        list: Keys,
+        text: Keys,
+    },
+    /// Puts a plan to the user.
+    Plan {
+        text: Keys,
+    },
     Ask,
-    Delegate,
+    Delegate {
+        task: Keys,
+    },
+    /// Something that only this agent has. The function gets the input and the session's folder.
+    Special(fn(input: &str, cwd: Option<&str>) -> Option<Act>),
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-struct Input<'a> {
-    #[serde(alias = "cmd")]
-    command: Json<'a>,
-    #[serde(alias = "dir_path", alias = "working_directory", alias = "cwd")]
-    workdir: Json<'a>,
-    #[serde(
-        alias = "filePath",
-        alias = "notebook_path",
-        alias = "target_file",
-        alias = "targetFile",
-        alias = "relativeWorkspacePath"
-    )]
-    file_path: Json<'a>,
-    path: Json<'a>,
-    #[serde(alias = "contents", alias = "step")]
-    content: Json<'a>,
-    #[serde(alias = "oldString", alias = "oldText")]
-    old_string: Json<'a>,
-    #[serde(alias = "newString", alias = "newText")]
-    new_string: Json<'a>,
-    #[serde(alias = "replaceAll", alias = "allow_multiple")]
-    replace_all: Json<'a>,
-    edits: Json<'a>,
-    #[serde(alias = "patchText", alias = "input")]
-    patch: Json<'a>,
-    changes: Json<'a>,
-    todos: Json<'a>,
-    plan: Json<'a>,
-    status: Json<'a>,
-    id: Json<'a>,
-    merge: Json<'a>,
-    #[serde(alias = "task_name", alias = "objective")]
-    description: Json<'a>,
-}
-
-/// A call, with its meaning if its tool is one of these.
-pub fn call(id: Json, name: Json, input: &str, cwd: Option<&str>) -> Call {
-    call_named(id.id(), name.string().unwrap_or_else(|| "unknown".into()), input, cwd)
-}
-
-pub fn call_named(id: Option<String>, name: String, input: &str, cwd: Option<&str>) -> Call {
-    let act = Tool::named(&name).map(|tool| tool.act(input, cwd)).unwrap_or_default();
-    Call { id, name, input: input.to_owned(), act }
-}
-
-impl Tool {
-    /// One table for all agents, since an imported session has another agent's tools in it.
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "Bash"
-            | "PowerShell"
-            | "bash"
-            | "powershell"
-            | "pwsh"
-            | "shell"
-            | "Shell"
-            | "exec_command"
-            | "shell_command"
-            | "run_shell_command"
-            | "run_terminal_cmd"
-            | "run_terminal_command_v2" => Self::Shell,
-            "Write" | "write" | "write_file" => Self::Write,
-            "Edit" | "MultiEdit" | "NotebookEdit" | "edit" | "multiedit" | "replace" | "StrReplace"
-            | "search_replace" | "edit_file" | "edit_file_v2" | "EditFile" => Self::Edit,
-            "Delete" | "delete_file" => Self::Delete,
-            "apply_patch" | "ApplyPatch" | "patch" => Self::Patch,
-            "TodoWrite" | "todowrite" | "todo_write" | "write_todos" | "update_plan" => Self::Todos,
-            "ExitPlanMode" | "exit_plan_mode" | "CreatePlan" | "create_plan" => Self::Plan,
-            "AskUserQuestion" | "AskQuestion" | "ask_user_question" | "ask_user" | "question"
-            | "request_user_input" => Self::Ask,
-            "Task" | "Agent" | "task" | "subagent" | "subagent_fork" | "spawn_agent" | "invoke_agent" => Self::Delegate,
-            _ => return None,
-        })
+/// A call, with what it does. `own_tools` are those of the agent that the transcript is from.
+pub fn call(own_tools: &[Tool], id: Json, name: Json, input: &str, cwd: Option<&str>) -> Call {
+    let name = name.nonblank().unwrap_or_else(|| "unknown".into());
+    let act = act_of(own_tools, &name, input, cwd);
+    Call {
+        id: id.id(),
+        name,
+        input: input.to_owned(),
+        act,
     }
+}
 
-    /// What a call with this input does in the folder `cwd`. `input` is JSON, or the text of a patch.
-    pub fn act(self, input: &str, cwd: Option<&str>) -> Act {
-        let act = match (self, serde_json::from_str::<Input>(input)) {
-            (Self::Patch, Err(_)) => {
-                let text = serde_json::from_str::<String>(input).unwrap_or_else(|_| input.to_owned());
-                Some(Act::Edit { changes: patch::changes(&text, cwd) })
+/// An imported session has another agent's calls in it. So if none of the agent's own tools has
+/// this name and these arguments, the other agents' tools are tried.
+pub fn act_of(own_tools: &[Tool], name: &str, input: &str, cwd: Option<&str>) -> Act {
+    let mut vague_act = None;
+    for tool in own_tools.iter().chain(all_tools()) {
+        if !tool.names.contains(&name) {
+            continue;
+        }
+        match tool.does.act(input, cwd) {
+            Some(act) if is_vague(&act) => vague_act = vague_act.or(Some(act)),
+            Some(act) => return act,
+            None => {}
+        }
+    }
+    vague_act.unwrap_or_default()
+}
+
+/// Whether an act lacks a part that another tool of the same name may find in the input.
+fn is_vague(act: &Act) -> bool {
+    match act {
+        Act::Edit { edits } => edits
+            .iter()
+            .any(|edit| matches!(edit.change, Change::Unknown)),
+        Act::Delegate { task } => task.is_empty(),
+        _ => false,
+    }
+}
+
+fn all_tools<'a>() -> impl Iterator<Item = &'a Tool> {
+    AGENTS
+        .iter()
+        .flat_map(|agent| agent.tools)
+        .chain(bundle::TOOLS)
+}
+
+/// The arguments of the tool called `name` that are the path of a file or a folder.
+pub fn path_keys(name: &str) -> Vec<&'static str> {
+    if name == bundle::SUBAGENT_EDITS_TOOL {
+        return vec![bundle::SUBAGENT_EDITS_KEY];
+    }
+    let mut keys = Vec::new();
+    for tool in all_tools().filter(|tool| tool.names.contains(&name)) {
+        keys.extend(tool.does.file_keys());
+        if let Does::Run { folder, .. } | Does::Search { folder, .. } = tool.does {
+            keys.extend(folder);
+        }
+    }
+    keys
+}
+
+/// The arguments that say what a call is about: a file, a command, a search and then a task.
+pub(super) fn subject_keys() -> Vec<&'static str> {
+    let mut ranked = Vec::new();
+    for tool in all_tools() {
+        let (rank, keys) = match tool.does {
+            Does::Run { command, .. } => (1, command),
+            Does::Search { subject, .. } => (2, subject),
+            Does::Delegate { task } => (3, task),
+            _ => (0, tool.does.file_keys()),
+        };
+        for key in keys {
+            if ranked.iter().all(|(_, known)| known != key) {
+                ranked.push((rank, *key));
             }
-            (_, parsed) => parsed.ok().and_then(|input| self.read(&input, cwd)),
-        };
-        act.unwrap_or_default()
+        }
     }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, key)| key).collect()
+}
 
-    fn read(self, input: &Input, cwd: Option<&str>) -> Option<Act> {
-        let edit = |how| {
-            let path = input.file_path.string().or_else(|| input.path.string())?;
-            Some(Act::Edit { changes: vec![Change { path: project::resolve(cwd, &path), how }] })
-        };
+impl Does {
+    fn file_keys(&self) -> Keys {
         match self {
-            Self::Shell => {
-                let cwd =
-                    input.workdir.string().map(|dir| project::resolve(cwd, &dir)).or_else(|| cwd.map(str::to_owned));
-                Some(Act::Run { command: command_line(input.command)?, cwd })
-            }
-            Self::Write => edit(input.content.text().map_or(How::Unknown, |text| How::Write(text.into()))),
-            Self::Edit => {
-                let replacements: Option<Vec<_>> = match input.edits.parse::<Vec<Input>>() {
-                    Some(edits) => edits.iter().map(replacement).collect(),
-                    None => replacement(input).map(|only| vec![only]),
+            Self::Read { path }
+            | Self::Write { path, .. }
+            | Self::Replace { path, .. }
+            | Self::Delete { path } => path,
+            _ => &[],
+        }
+    }
+
+    /// What a call with this input does in the folder `cwd`. Nothing if the input does not fit.
+    pub fn act(&self, input: &str, cwd: Option<&str>) -> Option<Act> {
+        match *self {
+            Self::Read { .. } | Self::Search { .. } => Some(Act::Other),
+            Self::Run { command, folder } => {
+                let arguments = arguments(input)?;
+                let cwd = match arguments.first_of(folder).nonblank() {
+                    Some(folder) => Some(paths::resolve(cwd, &folder)),
+                    None => cwd.map(str::to_owned),
                 };
-                edit(replacements.map_or(How::Unknown, How::Replace))
+                Some(Act::Run {
+                    command: command_line(arguments.first_of(command))?,
+                    cwd,
+                })
             }
-            Self::Delete => edit(How::Delete),
-            Self::Patch if input.changes.exists() => Some(Act::Edit { changes: patch::applied(input.changes, cwd) }),
-            Self::Patch => Some(Act::Edit { changes: patch::changes(&input.patch.text()?, cwd) }),
-            Self::Todos if input.merge.exists() => {
-                let update = |item: Input| {
-                    let text = item.content.string();
-                    TodoUpdate::new(item.id.id().or(text.clone())?, text, item.status.text().as_deref())
+            Self::Write { path, content } => {
+                let arguments = arguments(input)?;
+                let content = arguments.first_of(content).text();
+                let change = content.map_or(Change::Unknown, |text| Change::Write(text.into()));
+                edit(arguments.first_of(path), change, cwd)
+            }
+            Self::Replace {
+                path,
+                old,
+                new,
+                everywhere,
+                list,
+            } => {
+                let arguments = arguments(input)?;
+                let replacement = |item: &Members| {
+                    Some(Replacement {
+                        old: item.first_of(old).text()?.into(),
+                        new: item.first_of(new).text()?.into(),
+                        everywhere: item.first_of(everywhere).is_true(),
+                    })
                 };
-                let updates = input.todos.parse::<Vec<Input>>()?.into_iter().filter_map(update).collect();
-                Some(Act::UpdateTodos { updates, starts_over: !input.merge.is_true() })
-            }
-            Self::Todos => {
-                let items: Vec<Input> = input.todos.parse().or_else(|| input.plan.parse())?;
-                let todo = |item: Input| {
-                    let text = item.content.string().or_else(|| item.description.string())?;
-                    Some(Todo { text, status: Status::parse(&item.status.str())? })
+                let replacements = match arguments.first_of(list).parse::<Vec<Members>>() {
+                    Some(items) => items.iter().map(replacement).collect(),
+                    None => replacement(&arguments).map(|only| vec![only]),
                 };
-                Some(Act::SetTodos { todos: items.into_iter().filter_map(todo).collect() })
+                let change = replacements.map_or(Change::Unknown, Change::Replace);
+                edit(arguments.first_of(path), change, cwd)
             }
-            Self::Plan => Some(Act::Plan { text: input.plan.str().into(), is_draft: false }),
+            Self::Delete { path } => edit(arguments(input)?.first_of(path), Change::Delete, cwd),
+            Self::Patch { text } => {
+                let patch = match arguments(input) {
+                    Some(arguments) => arguments.first_of(text).text()?,
+                    None => Json::of(input).text().unwrap_or(input.into()),
+                };
+                Some(Act::Edit {
+                    edits: patch::edits(&patch, cwd),
+                })
+            }
+            Self::SetTodos { list, text } => {
+                let items: Vec<Members> = arguments(input)?.first_of(list).parse()?;
+                let todo = |item: &Members| {
+                    Some(Todo {
+                        text: item.first_of(text).nonblank()?,
+                        status: TodoStatus::parse(&item.get("status").str())?,
+                    })
+                };
+                let is_readable = |item: &Members| item.first_of(text).exists();
+                if !items.is_empty() && !items.iter().any(is_readable) {
+                    return None;
+                }
+                Some(Act::SetTodos {
+                    todos: items.iter().filter_map(todo).collect(),
+                })
+            }
+            Self::Plan { text } => {
+                let text = arguments(input)?.first_of(text).str().into();
+                Some(Act::Plan {
+                    text,
+                    is_draft: false,
+                })
+            }
             Self::Ask => Some(Act::Ask),
-            Self::Delegate => Some(Act::Delegate { task: input.description.str().into() }),
+            Self::Delegate { task } => Some(Act::Delegate {
+                task: arguments(input)?.first_of(task).str().into(),
+            }),
+            Self::Special(act) => act(input, cwd),
         }
     }
 }
 
-fn replacement(input: &Input) -> Option<Replacement> {
-    Some(Replacement {
-        old: input.old_string.text()?.into(),
-        new: input.new_string.text()?.into(),
-        all: input.replace_all.is_true(),
+/// A call's input as an object. Nothing if it is anything else.
+pub fn arguments(input: &str) -> Option<Members<'_>> {
+    serde_json::from_str(input).ok()
+}
+
+fn edit(path: Json, change: Change, cwd: Option<&str>) -> Option<Act> {
+    let path = paths::resolve(cwd, &path.nonblank()?);
+    Some(Act::Edit {
+        edits: vec![FileEdit { path, change }],
     })
 }
 
-/// A command given as text or as a list of words, without the shell that only carries it.
+/// A command that is given as a text or as a list of words, without a shell that only carries it.
 pub fn command_line(command: Json) -> Option<String> {
-    command.string().or_else(|| match &command.parse::<Vec<String>>()?[..] {
-        [_, flag, script] if matches!(flag.as_str(), "-c" | "-lc" | "-Command") => Some(script.clone()),
-        words => Some(words.iter().map(|word| crate::command::quote(word)).collect::<Vec<_>>().join(" ")),
-    })
+    if let Some(text) = command.nonblank() {
+        return Some(text);
+    }
+    let words: Vec<String> = command.parse()?;
+    if let [_shell, flag, script] = &words[..]
+        && matches!(flag.as_str(), "-c" | "-lc" | "-Command")
+    {
+        return Some(script.clone());
+    }
+    let quoted: Vec<String> = words.iter().map(|word| shell::quote(word)).collect();
+    Some(quoted.join(" "))
 }

@@ -1,5 +1,6 @@
-//! The sessions on this machine: listing them and finding the one that is meant.
+//! The sessions on this machine: listing them, searching them, and finding the one that is meant.
 
+mod detect;
 mod reference;
 mod search;
 mod sieve;
@@ -8,88 +9,119 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
-pub use reference::is_latest;
+pub use detect::read_file;
+pub use reference::{Resolution, is_latest};
 pub use search::{Found, Hit};
 
 use crate::agents::{self, Agent, Scope};
-use crate::env::Env;
-use crate::error::Result;
-use crate::parallel;
-use crate::project::Project;
-use crate::session::Header;
-use crate::warning::Warnings;
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::parallel;
+use crate::base::project::Project;
+use crate::base::warning::Warnings;
+use crate::model::Header;
 
 pub struct Catalog<'a> {
-    pub agents: Vec<&'static dyn Agent>,
     pub env: &'a Env,
+    /// The one agent to look at. Without one, it looks at all of them.
+    pub agent: Option<&'static Agent>,
     pub project: Project,
-    /// Leaves out sessions that have been idle for more minutes than this.
-    pub within_min: Option<u64>,
+    /// Leaves out the sessions that have been idle since before this many milliseconds after the
+    /// epoch.
+    pub active_since: Option<i64>,
+}
+
+/// How much of the catalog a list or a search goes through.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub all_projects: bool,
+    pub limit: Option<usize>,
 }
 
 impl Catalog<'_> {
-    /// The project's sessions, or with `all` every project's, newest first.
-    pub fn list(&self, all: bool, limit: Option<usize>, warnings: &mut Warnings) -> Vec<Header> {
-        self.select(all, limit, warnings, |header| agents::of(&header).describe(self.env, header), |header| header)
+    /// Newest first.
+    pub fn list(&self, extent: Extent, warnings: &mut Warnings) -> Vec<Header> {
+        self.select(extent, warnings, |header| {
+            agents::of(&header).describe(self.env, header)
+        })
     }
 
-    /// Runs `pick` on the sessions in scope, newest first, until it has taken `limit` of them.
+    /// Runs `pick` on one session after another, newest first, until it has taken enough of them.
+    /// Of two copies of a session, only the first that it takes counts.
     fn select<T: Send>(
         &self,
-        all: bool,
-        limit: Option<usize>,
+        extent: Extent,
         warnings: &mut Warnings,
         pick: impl Fn(Header) -> Result<Option<T>> + Sync,
-        header_of: impl Fn(&T) -> &Header,
     ) -> Vec<T> {
-        let limit = limit.unwrap_or(usize::MAX);
-        let mut candidates: Vec<Header> = if all {
-            self.agents.iter().flat_map(|agent| self.listed(agent.find(self.env, Scope::All, warnings))).collect()
-        } else {
-            self.agents.iter().flat_map(|agent| self.candidates(*agent, warnings)).collect()
-        };
+        const MIN_BATCH: usize = 8;
+        let scope = self.scope(extent);
+        let mut candidates = Vec::new();
+        for agent in agents::one_or_all(self.agent) {
+            candidates.extend(self.candidates(agent, scope, warnings));
+        }
         sort_newest_first(&mut candidates);
-        let (mut candidates, mut picked, mut seen) =
-            (candidates.into_iter().peekable(), Vec::new(), HashSet::default());
+
+        let pick_if_member = |header: Header| {
+            if !extent.all_projects && !agents::of(&header).worked_in(&header, &self.project)? {
+                return Ok(None);
+            }
+            let name = (header.agent, header.id.clone());
+            Ok(pick(header)?.map(|item| (name, item)))
+        };
+        let limit = extent.limit.unwrap_or(usize::MAX);
+        let mut candidates = candidates.into_iter().peekable();
+        let mut picked = Vec::new();
+        let mut seen = HashSet::default();
         while picked.len() < limit && candidates.peek().is_some() {
-            let batch = candidates.by_ref().take((limit - picked.len()).max(8)).collect();
-            let results = parallel::map(batch, 4, |header| {
-                if all || agents::of(&header).worked_in(&header, &self.project)? { pick(header) } else { Ok(None) }
-            });
-            let found = results.into_iter().filter_map(|result| warnings.skip_session(result)?);
-            picked.extend(found.filter(|item| seen.insert((header_of(item).tool, header_of(item).id.clone()))));
+            let batch = candidates
+                .by_ref()
+                .take(MIN_BATCH.max(limit - picked.len()))
+                .collect();
+            for result in parallel::map(batch, 4, pick_if_member) {
+                if let Some((name, item)) = warnings.skip_unreadable(result).flatten()
+                    && seen.insert(name)
+                {
+                    picked.push(item);
+                }
+            }
         }
         picked.truncate(limit);
         picked
     }
 
-    /// An agent's sessions that may be the project's, newest first. The first one is.
-    fn candidates(&self, agent: &dyn Agent, warnings: &mut Warnings) -> Vec<Header> {
-        let moved = agent.sessions_move().then_some(Scope::MovedTo(&self.project));
-        for scope in [Scope::Project(&self.project)].into_iter().chain(moved) {
-            let mut found = agent.find(self.env, scope, warnings);
-            sort_newest_first(&mut found);
-            let is_member =
-                |header: &Header| warnings.skip_session(agent.worked_in(header, &self.project)) == Some(true);
-            if let Some(first) = found.iter().position(is_member) {
-                return self.listed(found.split_off(first));
-            }
+    fn scope(&self, extent: Extent) -> Scope<'_> {
+        if extent.all_projects {
+            Scope::All
+        } else {
+            Scope::Project(&self.project)
         }
-        Vec::new()
     }
 
-    /// Leaves out the hidden sessions, and those that have been idle too long.
-    fn listed(&self, mut headers: Vec<Header>) -> Vec<Header> {
+    /// The sessions of one agent that a list may show. `Agent::worked_in` has the last word.
+    fn candidates(&self, agent: &Agent, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
+        let mut headers = agent.find(self.env, scope, warnings);
         headers.retain(|header| !header.is_hidden);
-        if let Some(minutes) = self.within_min {
-            let since = self.env.now.millis().saturating_sub_unsigned(minutes.saturating_mul(60_000));
-            headers.retain(|header| header.updated_at.as_ref().is_some_and(|time| time.millis() >= since));
+        if let Some(since) = self.active_since {
+            headers.retain(|header| updated_millis(header) >= Some(since));
         }
         headers
     }
 }
 
-fn sort_newest_first(headers: &mut [Header]) {
-    let time = |header: &Header| Reverse(header.updated_at.as_ref().map(|time| time.millis()));
-    headers.sort_by(|a, b| (time(a), &a.id, &a.path).cmp(&(time(b), &b.id, &b.path)));
+fn updated_millis(header: &Header) -> Option<i64> {
+    header.updated_at.as_ref().map(|time| time.millis())
+}
+
+pub fn sort_newest_first(headers: &mut [Header]) {
+    fn order(header: &Header) -> impl Ord {
+        (Reverse(updated_millis(header)), &header.id, &header.path)
+    }
+    headers.sort_by(|a, b| order(a).cmp(&order(b)));
+}
+
+/// Keeps only the first copy of each session.
+pub fn drop_copies(headers: &mut Vec<Header>) {
+    let mut seen = HashSet::default();
+    headers.retain(|header| seen.insert((header.agent, header.id.clone())));
 }

@@ -1,150 +1,175 @@
-//! From what the user typed to one session.
+//! From what the user typed to one session, and back to what finds that session again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
-
-use super::{Catalog, sort_newest_first};
+use super::{Catalog, Extent, detect, drop_copies, sort_newest_first};
 use crate::agents::{self, Caller, Scope};
-use crate::error::{Error, Result};
-use crate::inert::{Gate, one_line};
-use crate::jsonl::Source;
-use crate::session::{Header, Session};
-use crate::share::bundle;
-use crate::view::TITLE_CHARS;
-use crate::warning::Warnings;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::one_line;
+use crate::base::warning::Warnings;
+use crate::model::{Header, Session, TITLE_CHARS};
+use crate::safety::{Gate, Reference};
 
 const MIN_ID_PREFIX: usize = 6;
+/// A longer id would use up a handoff's budget, if each of its commands had to repeat it.
+const MAX_ID_BYTES: usize = 200;
+const NAMES_FOR_LATEST: &[&str] = &["", "latest", "continue", "-c", "--continue"];
 
 pub fn is_latest(reference: &str) -> bool {
-    ["", "latest", "continue", "-c", "--continue"].iter().any(|alias| reference.trim().eq_ignore_ascii_case(alias))
+    NAMES_FOR_LATEST
+        .iter()
+        .any(|name| reference.trim().eq_ignore_ascii_case(name))
+}
+
+pub enum Resolution {
+    One(Box<Session>),
+    /// The reference fits all of these, newest first. Choosing one would be a guess.
+    Several(Vec<Header>),
+}
+
+impl From<Session> for Resolution {
+    fn from(session: Session) -> Self {
+        Self::One(Box::new(session))
+    }
 }
 
 impl Catalog<'_> {
-    /// `gate` gives titles as the user sees them, so that a match cannot betray a redacted secret.
-    pub fn open(&self, reference: &str, gate: &Gate) -> Result<Session> {
+    /// Titles are matched as `gate` shows them, so that a match cannot betray a redacted secret.
+    pub fn resolve(&self, reference: &str, gate: &Gate) -> Result<Resolution> {
         if is_latest(reference) {
-            return self.latest();
+            return Ok(self.latest()?.into());
         }
-        let reference = reference.trim();
-        let path = self.env.expand(reference);
-        let is_surely_path =
-            reference.starts_with(['/', '~', '.']) || reference.contains(".jsonl") || path.is_absolute();
-        // A title can be the name of a file that happens to be here.
-        let mut path_error = None;
-        if path.is_file() || is_surely_path {
-            match self.open_path(&path) {
-                Err(error) if !(is_surely_path && path.exists()) => path_error = Some(error),
-                result => return result,
+        let resolution = self.resolve_name(reference.trim(), gate);
+        match (resolution, Reference::decode(reference)) {
+            (Err(error), Some(decoded)) if error.kind == ErrorKind::NotFound => {
+                self.resolve_name(&decoded, gate).or(Err(error))
             }
-        }
-        let mut warnings = Warnings::default();
-        let mut matches = self.with_id(reference, &mut warnings);
-        if matches.iter().any(|header| header.id.eq_ignore_ascii_case(reference)) {
-            matches.retain(|header| header.id.eq_ignore_ascii_case(reference));
-        } else {
-            matches.retain(|_| reference.len() >= MIN_ID_PREFIX);
-            matches.extend(self.with_title(reference, gate));
-        }
-        let mut seen = HashSet::default();
-        matches.retain(|header| seen.insert((header.tool, header.id.clone())));
-        match <[Header; 1]>::try_from(matches) {
-            Ok([header]) => agents::of(&header).open(self.env, self.placed(&header).unwrap_or(header)),
-            Err(none) if none.is_empty() => {
-                Err(path_error.unwrap_or_else(|| self.not_found(&format!("matched '{reference}'"), &warnings)))
-            }
-            Err(mut several) => {
-                sort_newest_first(&mut several);
-                let describe = |header: Header| {
-                    agents::of(&header).describe(self.env, header.clone()).ok().flatten().unwrap_or(header)
-                };
-                Err(Error::Ambiguous {
-                    reference: reference.into(),
-                    matches: several.into_iter().map(describe).collect(),
-                })
-            }
+            (resolution, _) => resolution,
         }
     }
 
-    /// A store that names a project only by a hash or a slug can tell a session's folder only when asked about it.
-    fn placed(&self, header: &Header) -> Option<Header> {
-        let own = header
-            .cwd
-            .is_none()
-            .then(|| agents::of(header).find(self.env, Scope::Project(&self.project), &mut Warnings::default()));
-        own?.into_iter().find(|own| own.id == header.id && own.path == header.path)
+    /// `name` is a path, an id or its start, or some words of a title.
+    fn resolve_name(&self, name: &str, gate: &Gate) -> Result<Resolution> {
+        let path = self.env.expand(name);
+        let looks_like_path =
+            name.starts_with(['/', '~', '.']) || name.contains(".jsonl") || path.is_absolute();
+        let mut path_error = None;
+        if looks_like_path || path.is_file() {
+            match self.open_path(&path) {
+                Ok(session) => return Ok(session.into()),
+                Err(error) if looks_like_path && path.exists() => return Err(error),
+                // A title can look like a path, or be the name of some file that lies here.
+                Err(error) => path_error = Some(error),
+            }
+        }
+
+        let mut warnings = Warnings::default();
+        let mut matches = self.with_id_start(name, &mut warnings);
+        let is_whole_id = |header: &Header| header.id.eq_ignore_ascii_case(name);
+        if matches.iter().any(is_whole_id) {
+            matches.retain(is_whole_id);
+        } else {
+            if name.len() < MIN_ID_PREFIX {
+                matches.clear();
+            }
+            matches.extend(self.with_title_words(name, gate));
+        }
+        drop_copies(&mut matches);
+
+        match &matches[..] {
+            [] => Err(path_error
+                .unwrap_or_else(|| self.not_found(&format!("matched '{name}'"), &warnings))),
+            [only] => {
+                let header = self.placed_in_project(only).unwrap_or(only.clone());
+                Ok(agents::of(only).open(self.env, header)?.into())
+            }
+            _ => {
+                sort_newest_first(&mut matches);
+                let row =
+                    |header: Header| agents::of(&header).describe_if_possible(self.env, header);
+                Ok(Resolution::Several(matches.into_iter().map(row).collect()))
+            }
+        }
     }
 
     fn open_path(&self, path: &Path) -> Result<Session> {
-        // A bundle goes first: on one line, it would pass for a damaged transcript.
-        let bundle_error = match bundle::open(path) {
-            Ok(Some(bundle)) => return Ok(bundle.session),
-            other => other.err(),
-        };
-        let is_claimed = || {
-            Source::open(path)
-                .is_ok_and(|source| self.agents.iter().any(|agent| agent.recognises(&source).unwrap_or(false)))
-        };
-        let session = agents::open_file(&self.agents, self.env, path)
-            .map_err(|error| bundle_error.filter(|_| !is_claimed()).unwrap_or(error))?;
-        self.placed(&session.header).map_or(Ok(session), |header| agents::of(&header).open(self.env, header))
+        let session = detect::read_file(path, self.agent, self.env)?;
+        match self.placed_in_project(&session.header) {
+            Some(header) => agents::of(&header).open(self.env, header),
+            None => Ok(session),
+        }
     }
 
-    /// What finds `session` again from any folder: its id, or its path if the id leads elsewhere.
-    pub fn lasting_reference(&self, session: &Header) -> String {
-        let found = self.with_id(&session.id, &mut Warnings::default());
-        let real = |header: &Header| dunce::canonicalize(&header.path).unwrap_or_else(|_| header.path.clone());
-        let mut copies =
-            found.iter().filter(|header| header.id == session.id && header.tool == session.tool).peekable();
-        let is_unique = copies.peek().is_some() && copies.all(|copy| real(copy) == real(session));
-        if is_unique { session.id.clone() } else { real(session).to_string_lossy().into_owned() }
+    /// Some stores name a project only by a hash or a slug. They can tell a session's folder only
+    /// when they are asked about that very project.
+    fn placed_in_project(&self, header: &Header) -> Option<Header> {
+        if header.cwd.is_some() {
+            return None;
+        }
+        let scope = Scope::Project(&self.project);
+        let found = agents::of(header).find(self.env, scope, &mut Warnings::default());
+        found
+            .into_iter()
+            .find(|own| own.id == header.id && own.path == header.path)
     }
 
     /// Of two copies of a session, this project's comes first, and otherwise the newer one.
-    fn with_id(&self, start: &str, warnings: &mut Warnings) -> Vec<Header> {
+    fn with_id_start(&self, start: &str, warnings: &mut Warnings) -> Vec<Header> {
         let scope = Scope::Id(start);
-        let mut found: Vec<Header> =
-            self.agents.iter().flat_map(|agent| agent.find(self.env, scope, warnings)).collect();
+        let mut found = Vec::new();
+        for agent in agents::one_or_all(self.agent) {
+            found.extend(agent.find(self.env, scope, warnings));
+        }
         found.retain(|header| scope.admits_id(&header.id));
         sort_newest_first(&mut found);
-        found.sort_by_key(|header| !header.cwd.as_deref().is_some_and(|cwd| self.project.holds(cwd)));
+        found.sort_by_key(|header| !Scope::Project(&self.project).admits(header));
         found
     }
 
-    fn with_title(&self, words: &str, gate: &Gate) -> Vec<Header> {
-        let (words, gate) = (one_line(words).to_lowercase(), gate.fresh());
-        let mut found = self.list(false, None, &mut Warnings::default());
-        found.retain(|header| {
-            header.title.as_ref().is_some_and(|title| gate.line(title, TITLE_CHARS).to_lowercase().contains(&words))
-        });
+    fn with_title_words(&self, words: &str, gate: &Gate) -> Vec<Header> {
+        let words = one_line(words).to_lowercase();
+        let gate = gate.fresh();
+        let has_words = |title: &String| {
+            gate.line(title, TITLE_CHARS)
+                .to_lowercase()
+                .contains(&words)
+        };
+        let mut found = self.list(Extent::default(), &mut Warnings::default());
+        found.retain(|header| header.title.as_ref().is_some_and(has_words));
         // The calling session can be titled with the very words that ask for another one.
         if found.len() > 1 {
-            found.retain(|header| agents::of(header).caller(self.env) != Some(Caller::Session(header.id.clone())));
+            found.retain(|header| {
+                agents::of(header).caller(self.env) != Some(Caller::Session(header.id.clone()))
+            });
         }
         found
     }
 
+    /// The project's newest session that has a request, and is not the calling one.
     fn latest(&self) -> Result<Session> {
         let mut warnings = Warnings::default();
         let mut candidates = Vec::new();
-        for agent in &self.agents {
-            let mut own = self.candidates(*agent, &mut warnings);
+        for agent in agents::one_or_all(self.agent) {
+            let mut own = self.candidates(agent, Scope::Project(&self.project), &mut warnings);
+            sort_newest_first(&mut own);
             match agent.caller(self.env) {
                 Some(Caller::Session(id)) => own.retain(|header| header.id != id),
-                Some(Caller::Unnamed) => drop(own.drain(..own.len().min(1))),
-                None => {}
+                // The caller is active right now, so it is its agent's newest session.
+                Some(Caller::Unnamed) if !own.is_empty() => {
+                    own.remove(0);
+                }
+                _ => {}
             }
             candidates.extend(own);
         }
         sort_newest_first(&mut candidates);
+
         for header in candidates {
             let agent = agents::of(&header);
-            if warnings.skip_session(agent.worked_in(&header, &self.project)) != Some(true) {
-                continue;
-            }
-            if let Some(mut session) = warnings
-                .skip_session(agent.open(self.env, header))
-                .filter(|session| session.has_request() && !session.is_subagent)
+            if warnings.skip_unreadable(agent.worked_in(&header, &self.project)) == Some(true)
+                && let Some(mut session) = warnings.skip_unreadable(agent.open(self.env, header))
+                && session.has_request()
+                && !session.is_subagent
             {
                 session.warnings.merge(warnings);
                 return Ok(session);
@@ -154,11 +179,39 @@ impl Catalog<'_> {
     }
 
     fn not_found(&self, how: &str, warnings: &Warnings) -> Error {
-        let agent = if let [agent] = self.agents[..] { format!("{} ", agent.name()) } else { String::new() };
-        let causes: String = warnings.iter().take(3).map(|(_, message)| format!("; {message}")).collect();
-        let folder = self.project.real_name();
-        Error::new(format!(
-            "no {agent}session {how} for cwd {folder}{causes} (`reader {agent}list --all` shows every project's)"
+        let agent = self
+            .agent
+            .map(|agent| format!("{} ", agent.name))
+            .unwrap_or_default();
+        let mut message = format!(
+            "no {agent}session {how} for cwd {}",
+            self.project.real_name()
+        );
+        for (_, cause) in warnings.iter().take(3) {
+            message += &format!("; {cause}");
+        }
+        Error::not_found(message).with_hint(format!(
+            "`reader {agent}list --all` shows every project's sessions."
         ))
     }
+
+    /// What finds `session` again from any folder: its id or, if that leads elsewhere, its path.
+    pub fn lasting_reference(&self, session: &Header, gate: &Gate) -> Reference {
+        let agent = agents::of(session);
+        let mut copies = agent.find(self.env, Scope::Id(&session.id), &mut Warnings::default());
+        copies.retain(|copy| copy.id == session.id);
+        let path = real_path(session);
+        let id = gate.name(&session.id);
+        let is_found_by_id =
+            !copies.is_empty() && copies.iter().all(|copy| real_path(copy) == path);
+        if is_found_by_id && id.len() <= MAX_ID_BYTES && !is_latest(&id) {
+            Reference::new(&id)
+        } else {
+            Reference::new(&gate.path(&path))
+        }
+    }
+}
+
+fn real_path(header: &Header) -> PathBuf {
+    dunce::canonicalize(&header.path).unwrap_or_else(|_| header.path.clone())
 }

@@ -1,38 +1,37 @@
-//! Full-text search, with no index. It looks at what `show --turns 1.. --full` would print, and nothing else.
+//! Full-text search, with no index. It looks at what `show --turns 1.. --full` would print, and at
+//! nothing else.
 
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
-use serde::Serialize;
 
-use super::Catalog;
 use super::sieve::Sieve;
+use super::{Catalog, Extent};
 use crate::agents::{self, Scope};
-use crate::error::{Error, Result};
-use crate::inert::{Gate, Inert};
-use crate::jsonl::Source;
-use crate::parallel;
-use crate::session::{Header, Session, Turn};
-use crate::view::{TITLE_CHARS, TurnView};
-use crate::warning::Warnings;
+use crate::base::error::{Error, Result};
+use crate::base::parallel;
+use crate::base::warning::Warnings;
+use crate::io::files;
+use crate::io::source::Source;
+use crate::model::{Header, History, Session, TITLE_CHARS, Turn, UNAVAILABLE};
+use crate::safety::{Gate, Inert};
 
 /// For each session. `show` has the rest.
 const MAX_HITS: usize = 20;
 const CONTEXT_BYTES: usize = 70;
 
-#[derive(Serialize)]
-pub struct Hit {
-    /// Null for the title, the summary or a prompt that was never delivered.
-    pub turn: Option<usize>,
-    pub text: Inert,
-    /// Where the phrases are in `text`, in bytes of UTF-8.
-    pub matches: Vec<Range<usize>>,
-}
-
 pub struct Found {
     pub header: Header,
     pub hits: Vec<Hit>,
     pub has_more: bool,
+}
+
+pub struct Hit {
+    /// The turn's number. The title, the summary and an undelivered prompt have none.
+    pub turn: Option<usize>,
+    pub text: Inert,
+    /// Where the phrases are in `text`.
+    pub matches: Vec<Range<usize>>,
 }
 
 struct Phrase {
@@ -41,20 +40,35 @@ struct Phrase {
 }
 
 impl Phrase {
+    /// A phrase matches in any letter case, and with any white space between its words.
     fn new(text: &str) -> Result<Self> {
         let words: Vec<String> = text.split_whitespace().map(regex::escape).collect();
         if words.is_empty() {
-            return Err(Error::new("a search phrase cannot be empty"));
+            return Err(Error::bad_input("a search phrase cannot be empty"));
         }
-        let pattern = RegexBuilder::new(&words.join(r"\s+")).case_insensitive(true).build();
-        Ok(Self { pattern: pattern.map_err(|_| Error::new("the search phrase is too long"))?, sieve: Sieve::new(text) })
+        let pattern = RegexBuilder::new(&words.join(r"\s+"))
+            .case_insensitive(true)
+            .build()
+            .map_err(|_| Error::bad_input("the search phrase is too long"))?;
+        Ok(Self {
+            pattern,
+            sieve: Sieve::new(text),
+        })
     }
 
-    /// A cheap look before the gate.
-    fn may_be_in(&self, turn: &Turn) -> bool {
-        let calls = turn.calls.iter().flat_map(|call| [&call.name, &call.input]);
-        [&turn.text].into_iter().chain(calls).any(|text| self.sieve.passes_bytes(text.as_bytes()))
-            || turn.results.iter().any(|result| self.sieve.passes_bytes(result.whole().unwrap_or_default().as_bytes()))
+    /// A cheap look at a turn before it passes the gate.
+    fn may_be_in(&self, turn: &Turn, history: &History) -> bool {
+        let may_hold = |text: &str| self.sieve.passes_bytes(text.as_bytes());
+        let mut results = turn
+            .results
+            .iter()
+            .filter_map(|result| history.whole_text(result));
+        may_hold(&turn.text)
+            || turn
+                .calls
+                .iter()
+                .any(|call| may_hold(&call.name) || may_hold(&call.input))
+            || results.any(|text| may_hold(&text))
     }
 }
 
@@ -63,102 +77,199 @@ impl Catalog<'_> {
     pub fn search(
         &self,
         phrases: &[String],
-        all: bool,
-        limit: Option<usize>,
+        extent: Extent,
         gate: &Gate,
         warnings: &mut Warnings,
     ) -> Result<Vec<Found>> {
-        let mut phrases: Vec<Phrase> = phrases.iter().map(|text| Phrase::new(text)).collect::<Result<_>>()?;
-        let scope = if all { Scope::All } else { Scope::Project(&self.project) };
-        let side_files = self.agents.iter().flat_map(|agent| agent.side_files(self.env, scope)).collect();
-        let passed = parallel::map(side_files, 16, |path| {
-            let text = Source::open(&path).and_then(|source| source.text()).unwrap_or_default();
-            (phrases.iter().map(|phrase| phrase.sieve.passes_bytes(text.as_bytes())).collect::<Vec<_>>(), path)
+        let mut phrases: Vec<Phrase> = phrases
+            .iter()
+            .map(|text| Phrase::new(text))
+            .collect::<Result<_>>()?;
+        self.sift_stored_outputs(&mut phrases, self.scope(extent));
+        Ok(self.select(extent, warnings, |header| {
+            if is_ruled_out(&header, &phrases)? {
+                return Ok(None);
+            }
+            search_session(
+                agents::of(&header).open(self.env, header)?,
+                &phrases,
+                &gate.fresh(),
+            )
+        }))
+    }
+
+    /// Tells each phrase's sieve which files of stored output may hold that phrase.
+    fn sift_stored_outputs(&self, phrases: &mut [Phrase], scope: Scope) {
+        let stores = agents::one_or_all(self.agent)
+            .into_iter()
+            .filter_map(|agent| agent.store);
+        let paths = stores
+            .flat_map(|store| store.stored_outputs(self.env, scope))
+            .collect();
+        let sifted = parallel::map(paths, 16, |path| {
+            let text = files::read_text(&path).unwrap_or_default();
+            let may_hold = |phrase: &Phrase| phrase.sieve.passes_bytes(text.as_bytes());
+            (path, phrases.iter().map(may_hold).collect::<Vec<bool>>())
         });
-        for (passes, path) in passed {
-            phrases
-                .iter_mut()
-                .zip(passes)
-                .filter(|(_, passes)| *passes)
-                .for_each(|(phrase, _)| phrase.sieve.add_side_file(&path));
-        }
-        let search = |header: Header| {
-            let agent = agents::of(&header);
-            if agent.is_all_in_file(&header) {
-                let source = Source::open(&header.path)?;
-                for phrase in &phrases {
-                    if !header.title.as_ref().is_some_and(|title| phrase.pattern.is_match(title))
-                        && !phrase.sieve.passes(&source)?
-                    {
-                        return Ok(None);
-                    }
+        for (path, verdicts) in sifted {
+            for (phrase, may_hold) in phrases.iter_mut().zip(verdicts) {
+                if may_hold {
+                    phrase.sieve.add_stored_output(&path);
                 }
             }
-            search_session(agent.open(self.env, header)?, &phrases, gate)
-        };
-        Ok(self.select(all, limit, warnings, search, |found| &found.header))
+        }
     }
 }
 
+/// Whether the bytes of a session's file show that it lacks one of the phrases.
+fn is_ruled_out(header: &Header, phrases: &[Phrase]) -> Result<bool> {
+    if !agents::of(header)
+        .store
+        .is_some_and(|store| store.is_all_in_file(header))
+    {
+        return Ok(false);
+    }
+    let source = Source::open(&header.path)?;
+    for phrase in phrases {
+        // A store may keep its titles outside the transcripts.
+        let is_in_title = header
+            .title
+            .as_ref()
+            .is_some_and(|title| phrase.pattern.is_match(title));
+        if !is_in_title && !phrase.sieve.passes(&source)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 fn search_session(session: Session, phrases: &[Phrase], gate: &Gate) -> Result<Option<Found>> {
-    let (gate, history) = (gate.fresh(), &session.history);
-    let (mut hits, mut seen, mut has_more) = (Vec::new(), vec![false; phrases.len()], false);
-    let mut look = |turn: Option<usize>, texts: Vec<Inert>, seen: &mut [bool]| {
-        let mut turn_has_hit = false;
-        for (phrase, seen) in phrases.iter().zip(seen) {
-            let Some((text, found)) = texts.iter().find_map(|text| Some((text, phrase.pattern.find(text)?))) else {
-                continue;
-            };
-            // Each phrase gets its first hit, however many the others have had.
-            let is_first = !std::mem::replace(seen, true);
-            let shows_it = |hit: &Hit| phrase.pattern.is_match(&hit.text);
-            if turn_has_hit && hits.last().is_some_and(shows_it) {
-                continue;
-            }
-            has_more |= !is_first && hits.len() >= MAX_HITS;
-            if is_first || (!turn_has_hit && !has_more) {
-                let text = text.excerpt(found.range(), CONTEXT_BYTES);
-                let mut matches: Vec<_> = phrases
-                    .iter()
-                    .flat_map(|phrase| phrase.pattern.find_iter(&text))
-                    .map(|found| found.range())
-                    .collect();
-                matches.sort_by_key(|found| found.start);
-                matches.dedup_by(|next, kept| next.start < kept.end);
-                hits.push(Hit { turn, text, matches });
-                turn_has_hit = true;
-            }
-        }
-        has_more
-    };
-    let mut is_full = false;
+    if session.is_subagent {
+        return Ok(None);
+    }
+    let history = &session.history;
+    let mut hits = Hits::new(phrases);
     for index in 0..history.turns.len() {
-        let turn = history.load(index)?;
-        if phrases.iter().zip(&seen).any(|(phrase, seen)| !(is_full && *seen) && phrase.may_be_in(&turn)) {
-            let view = TurnView::new(index, &turn, None, &gate);
-            let calls = view.tool_calls.into_iter().flat_map(|call| [call.name, call.input]);
-            is_full = look(
-                Some(index + 1),
-                [view.text]
-                    .into_iter()
-                    .chain(calls)
-                    .chain(view.tool_results.into_iter().map(|result| result.content))
-                    .collect(),
-                &mut seen,
-            );
-        }
-        if is_full && !seen.contains(&false) {
+        if hits.wanted_phrases().next().is_none() {
             break;
         }
-    }
-    // A title is often a request again, so these only count for a phrase that no turn has.
-    let title = session.header.title.iter().map(|title| gate.line(title, TITLE_CHARS));
-    let others =
-        history.summary()?.into_iter().chain(session.undelivered.iter().cloned()).map(|(_, text)| gate.whole(&text));
-    for text in others.chain(title) {
-        if phrases.iter().zip(&seen).any(|(phrase, seen)| !seen && phrase.pattern.is_match(&text)) {
-            look(None, vec![text], &mut seen);
+        let turn = history.load(index)?;
+        if hits
+            .wanted_phrases()
+            .any(|phrase| phrase.may_be_in(&turn, history))
+        {
+            hits.look_at(Some(index + 1), &printed_texts(&turn, history, gate));
         }
     }
-    Ok((!seen.contains(&false) && !session.is_subagent).then_some(Found { header: session.header, hits, has_more }))
+
+    // A title is often a request over again, so these count only for a phrase that no turn has.
+    let remarks = history.summary()?.into_iter().chain(history.undelivered()?);
+    let title = session
+        .header
+        .title
+        .iter()
+        .map(|title| gate.line(title, TITLE_CHARS));
+    for text in remarks.map(|remark| gate.whole(&remark.text)).chain(title) {
+        if hits
+            .unmet_phrases()
+            .any(|phrase| phrase.pattern.is_match(&text))
+        {
+            hits.look_at(None, &[text]);
+        }
+    }
+    if hits.unmet_phrases().next().is_some() {
+        return Ok(None);
+    }
+    Ok(Some(Found {
+        header: session.header,
+        hits: hits.hits,
+        has_more: hits.has_more,
+    }))
+}
+
+fn printed_texts(turn: &Turn, history: &History, gate: &Gate) -> Vec<Inert> {
+    let mut texts = vec![gate.whole(&turn.text)];
+    for call in &turn.calls {
+        texts.push(gate.line(&call.name, TITLE_CHARS));
+        texts.push(gate.input(&call.input, None));
+    }
+    for result in &turn.results {
+        texts.push(gate.whole(&history.whole_text(result).unwrap_or(UNAVAILABLE.into())));
+    }
+    texts
+}
+
+/// Collects one session's hits: one for each turn up to the limit, and always each phrase's first.
+struct Hits<'a> {
+    phrases: &'a [Phrase],
+    /// For each phrase, whether it has been met.
+    is_met: Vec<bool>,
+    hits: Vec<Hit>,
+    has_more: bool,
+}
+
+impl<'a> Hits<'a> {
+    fn new(phrases: &'a [Phrase]) -> Self {
+        Self {
+            phrases,
+            is_met: vec![false; phrases.len()],
+            hits: Vec::new(),
+            has_more: false,
+        }
+    }
+
+    fn unmet_phrases(&self) -> impl Iterator<Item = &'a Phrase> {
+        let phrases = self.phrases.iter().zip(&self.is_met);
+        phrases
+            .filter(|(_, is_met)| !**is_met)
+            .map(|(phrase, _)| phrase)
+    }
+
+    /// The phrases for which another match would still change the answer.
+    fn wanted_phrases(&self) -> impl Iterator<Item = &'a Phrase> {
+        let phrases = self.phrases.iter().zip(&self.is_met);
+        phrases
+            .filter(|(_, is_met)| !(**is_met && self.has_more))
+            .map(|(phrase, _)| phrase)
+    }
+
+    fn look_at(&mut self, turn: Option<usize>, texts: &[Inert]) {
+        let hits_before = self.hits.len();
+        for (number, phrase) in self.phrases.iter().enumerate() {
+            let mut matches = texts
+                .iter()
+                .filter_map(|text| Some((text, phrase.pattern.find(text)?)));
+            let Some((text, found)) = matches.next() else {
+                continue;
+            };
+            let is_first = !self.is_met[number];
+            self.is_met[number] = true;
+            let own_hit = self.hits[hits_before..].last();
+            if own_hit.is_some_and(|hit| phrase.pattern.is_match(&hit.text)) {
+                continue;
+            }
+            if !is_first && self.hits.len() >= MAX_HITS {
+                self.has_more = true;
+            } else if is_first || own_hit.is_none() {
+                let text = text.excerpt(found.range(), CONTEXT_BYTES);
+                self.hits.push(Hit {
+                    turn,
+                    matches: self.matches_in(&text),
+                    text,
+                });
+            }
+        }
+    }
+
+    /// In order, and without overlaps.
+    fn matches_in(&self, text: &str) -> Vec<Range<usize>> {
+        let found = self
+            .phrases
+            .iter()
+            .flat_map(|phrase| phrase.pattern.find_iter(text));
+        let mut matches: Vec<_> = found.map(|found| found.range()).collect();
+        matches.sort_by_key(|found| found.start);
+        matches.dedup_by(|next, kept| next.start < kept.end);
+        matches
+    }
 }

@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
+use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{FAILURE, completions, export, handoff, import, install, list, output, resume, search, show};
+use super::{completions, export, handoff, import, install, list, resume, search, show};
 use crate::agents::{self, AGENTS};
+use crate::api::Choice;
 use crate::catalog::is_latest;
-use crate::inert::Gate;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,13 +22,15 @@ Examples:
 
 /// Carry on a coding agent's work in another agent.
 #[derive(Parser)]
-#[command(name = "reader", version, args_override_self = true, override_usage = "reader [AGENT] [COMMAND] [OPTIONS]")]
+#[command(name = "reader", version, args_override_self = true)]
+#[command(override_usage = "reader [AGENT] [COMMAND] [OPTIONS]")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
 
     /// Where `read` puts a leading AGENT.
-    #[arg(long, global = true, hide = true, value_parser = clap::builder::PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.name())))]
+    #[arg(long, global = true, hide = true)]
+    #[arg(value_parser = PossibleValuesParser::new(agent_names()))]
     pub agent: Option<String>,
 
     /// The project's folder [default: the current one]
@@ -70,68 +72,94 @@ pub enum Command {
 
 /// The options that choose a session.
 #[derive(clap::Args)]
-pub struct Choice {
+pub struct ChoiceArgs {
     /// latest, a transcript's path, an id or its first 6 characters or more, or words from a title
     #[arg(value_name = "REF", default_value = "latest")]
-    pub reference: String,
+    reference: String,
 
     /// Only sessions that were active in the last N minutes (0: no limit)
     #[arg(long, value_name = "N", default_value_t = 0)]
-    pub within_min: u64,
+    within_min: u64,
+}
+
+impl ChoiceArgs {
+    pub fn choice(&self) -> Choice<'_> {
+        Choice {
+            reference: &self.reference,
+            within_min: unless_zero(self.within_min),
+        }
+    }
+}
+
+/// For the options in which 0 means no limit.
+pub fn unless_zero<T: Default + PartialEq>(limit: T) -> Option<T> {
+    if limit == T::default() {
+        None
+    } else {
+        Some(limit)
+    }
+}
+
+pub fn agent_names() -> Vec<&'static str> {
+    AGENTS.iter().map(|agent| agent.name).collect()
 }
 
 impl Cli {
     pub fn definition() -> clap::Command {
-        let names: Vec<&str> = AGENTS.iter().map(|agent| agent.name()).collect();
-        Self::command()
-            .after_help(format!("AGENT is one of {}. Left out, it means all of them.\n\n{EXAMPLES}", names.join(", ")))
+        let names = agent_names().join(", ");
+        Self::command().after_help(format!(
+            "AGENT is one of {names}. Left out, it means all of them.\n\n{EXAMPLES}"
+        ))
     }
 
     pub fn read(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
         let definition = Self::definition();
-        let arguments = command_first(arguments.into_iter().collect(), &definition);
+        let mut arguments: Vec<OsString> = arguments.into_iter().collect();
+        rearrange(&mut arguments, &definition);
         Self::from_arg_matches(&definition.try_get_matches_from(arguments)?)
     }
 }
 
 /// Rewrites the arguments into the order that clap reads: the command, and then everything else.
-fn command_first(mut arguments: Vec<OsString>, definition: &clap::Command) -> Vec<OsString> {
-    let takes_value = |flag: &str| {
-        let mut options =
-            definition.get_arguments().chain(definition.get_subcommands().flat_map(clap::Command::get_arguments));
-        options.any(|option| {
-            option.get_long() == flag.strip_prefix("--")
-                && option.get_long().is_some()
-                && option.get_action().takes_values()
-        })
-    };
-    let (mut words, mut at) = (Vec::new(), 1);
-    while let Some(argument) =
-        arguments.get(at).map(|argument| argument.to_string_lossy()).filter(|argument| argument != "--")
-    {
-        let next = at + 1 + usize::from(takes_value(&argument));
+fn rearrange(arguments: &mut [OsString], definition: &clap::Command) {
+    // The positions of the arguments that are neither an option nor an option's value.
+    let mut words: Vec<usize> = Vec::new();
+    let mut at = 1;
+    while at < arguments.len() && arguments[at] != "--" {
+        let argument = arguments[at].to_string_lossy().into_owned();
+        let is_search = || words.iter().any(|word| arguments[*word] == "search");
         if !argument.starts_with('-') {
             words.push(at);
-        } else if is_latest(&argument) && !words.iter().any(|word| arguments[*word] == "search") {
+        } else if is_latest(&argument) && !is_search() {
+            // `-c` and `--continue` are references, which clap would take for options.
             arguments[at] = "latest".into();
         }
-        at = next;
+        at += if takes_value(&argument, definition) {
+            2
+        } else {
+            1
+        };
     }
-    let mut words = words.into_iter().peekable();
-    if let Some(first) = words.next_if(|first| arguments[*first].to_str().and_then(agents::named).is_some()) {
-        arguments[first] = format!("--agent={}", arguments[first].to_string_lossy()).into();
+
+    if let Some(first) = words.first()
+        && let Some(agent) = arguments[*first].to_str().and_then(agents::named)
+    {
+        arguments[*first] = format!("--agent={}", agent.name).into();
+        words.remove(0);
     }
-    if let Some(command) = words.next() {
-        arguments[1..=command].rotate_right(1);
+    if let Some(command) = words.first() {
+        arguments[1..=*command].rotate_right(1);
     }
-    arguments
 }
 
-/// Prints help, the version or a usage error, which may repeat an argument.
-pub fn report(usage: &clap::Error) -> ExitCode {
-    if !usage.use_stderr() {
-        return if usage.print().is_ok() { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) };
-    }
-    output::tell(&Gate::new(true).whole(&usage.render().to_string()));
-    ExitCode::from(FAILURE)
+/// Whether `argument` is an option, of any command, whose value is the next argument.
+fn takes_value(argument: &str, definition: &clap::Command) -> bool {
+    let Some(name) = argument.strip_prefix("--") else {
+        return false;
+    };
+    let of_commands = definition
+        .get_subcommands()
+        .flat_map(clap::Command::get_arguments);
+    let mut options = definition.get_arguments().chain(of_commands);
+    options.any(|option| option.get_long() == Some(name) && option.get_action().takes_values())
 }

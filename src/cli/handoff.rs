@@ -1,24 +1,27 @@
 //! `reader handoff` and `reader demo`
 
-use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::args::Choice;
-use super::{Context, output};
-use crate::agents;
-use crate::error::Result;
-use crate::handoff::{DEFAULT_MAX_BYTES, Handoff, Request};
-use crate::project::Project;
-use crate::session::Session;
+use super::Context;
+use super::args::ChoiceArgs;
+use crate::api::Result;
+use crate::api::handoff::{self, DEFAULT_MAX_BYTES, HandoffJson, Options};
+use crate::safety::{Console, Text};
+
+const EXAMPLES: &str = "\
+Examples:
+  reader claude handoff | pi
+  reader handoff 7d3c1a52 --note 'Only review it' --max-bytes 8000";
+
+/// The usual rule of thumb for English and code.
+const BYTES_PER_TOKEN: usize = 4;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  reader claude handoff | pi\n  reader handoff 7d3c1a52 --note 'Only review it' --max-bytes 8000"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    choice: Choice,
+    choice: ChoiceArgs,
 
     #[command(flatten)]
     shape: Shape,
@@ -44,44 +47,43 @@ pub struct Shape {
     program: String,
 }
 
+impl Shape {
+    fn options(&self) -> Options<'_> {
+        Options {
+            max_bytes: self.max_bytes.get(),
+            note: self.note.as_deref(),
+            template: self.template.as_deref(),
+            program: &self.program,
+        }
+    }
+}
+
 pub fn run(context: &Context, args: &Args) -> Result<()> {
-    let catalog = context.catalog(args.choice.within_min);
-    let session = catalog.open(&args.choice.reference, &context.gate)?;
-    print(context, &args.shape, &session, Some(&catalog.project), &catalog.lasting_reference(&session.header))
+    print(
+        context,
+        handoff::handoff(context.request, args.choice.choice(), &args.shape.options())?,
+    )
 }
 
 pub fn demo(context: &Context, shape: &Shape) -> Result<()> {
-    let session = agents::demo()?;
-    print(context, shape, &session, None, &session.header.id)
+    print(context, handoff::demo(context.request, &shape.options())?)
 }
 
-fn print(
-    context: &Context,
-    shape: &Shape,
-    session: &Session,
-    project: Option<&Project>,
-    reference: &str,
-) -> Result<()> {
-    let template = shape.template.as_ref().map(|path| context.env.expand(path));
-    let request = Request {
-        env: context.env,
-        project,
-        gate: &context.gate,
-        program: &shape.program,
-        reference,
-        max_bytes: shape.max_bytes.get(),
-        note: shape.note.as_deref(),
-        template: template.as_deref(),
-    };
-    let handoff = Handoff::new(session, &request)?;
-    if context.json {
-        return output::json(&handoff);
+fn print(context: &Context, handoff: HandoffJson) -> Result<()> {
+    if context.wants_json {
+        return Ok(context.console.print_json(&handoff)?);
     }
-    output::text(&handoff.prompt)?;
-    if std::io::stderr().is_terminal() {
-        // Four bytes a token is the usual rule of thumb for English and code.
-        let (bytes, secrets) = (handoff.prompt.len(), context.gate.secrets_removed());
-        output::tell(&format!("{bytes} bytes, about {} tokens, {secrets} secret(s) removed\n", bytes.div_ceil(4)));
+    let bytes = handoff.prompt.len();
+    context.console.print(&handoff.prompt.into())?;
+    if Console::errors_go_to_terminal() {
+        context.console.tell(&Text::fill(
+            "{} bytes, about {} tokens, {} secret(s) removed\n",
+            &[
+                &bytes,
+                &bytes.div_ceil(BYTES_PER_TOKEN),
+                &context.request.gate.secrets_removed(),
+            ],
+        ));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The command line: one file for each command.
+//! The command line. Each command has a file that names its options, calls the API and prints.
 
 mod args;
 mod completions;
@@ -7,110 +7,108 @@ mod handoff;
 mod import;
 mod install;
 mod list;
-mod output;
 mod picker;
 mod resume;
 mod screen;
 mod search;
 mod show;
+mod table;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::agents::{self, Agent};
-use crate::catalog::Catalog;
-use crate::env::Env;
-use crate::error::{Error, Result};
-use crate::inert::{Gate, quote};
-use crate::project::Project;
-use crate::view::{Failure, Row};
+use crate::agents;
+use crate::api::{Failure, Request, Result, Settings};
+use crate::base::env::Env;
+use crate::base::error::ErrorKind;
+use crate::safety::{Console, Text, Trusted};
 use args::{Cli, Command};
 
-/// The status of a usage or reader error.
+/// The exit status of any error.
 const FAILURE: u8 = 2;
 
 /// What every command is given.
 struct Context<'a> {
-    env: &'a Env,
-    gate: Gate,
-    /// Nothing means every agent.
-    agent: Option<&'static dyn Agent>,
-    cwd: PathBuf,
-    /// Whether the user named it.
-    has_cwd: bool,
-    json: bool,
-}
-
-impl Context<'_> {
-    fn catalog(&self, within_min: u64) -> Catalog<'_> {
-        Catalog {
-            agents: agents::one_or_all(self.agent),
-            env: self.env,
-            project: Project::new(&self.cwd, self.env),
-            within_min: (within_min > 0).then_some(within_min),
-        }
-    }
+    request: &'a Request<'a>,
+    console: Console<'a>,
+    wants_json: bool,
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>, env: &Env) -> ExitCode {
     let cli = match Cli::read(arguments) {
         Ok(cli) => cli,
-        Err(usage) => return args::report(&usage),
+        Err(message) if message.use_stderr() => {
+            return report_usage(&message.render().to_string(), env);
+        }
+        // This is the help or the version.
+        Err(message) if message.print().is_ok() => return ExitCode::SUCCESS,
+        Err(_) => return ExitCode::from(FAILURE),
     };
-    let context = Context {
-        env,
-        gate: Gate::new(!cli.no_sanitize),
+    let command = match cli.command {
+        Some(command) => command,
+        None if screen::is_available() => Command::Resume(resume::Args::default()),
+        None => return report_usage(&Cli::definition().render_help().to_string(), env),
+    };
+    let settings = Settings {
         agent: cli.agent.as_deref().and_then(agents::named),
-        has_cwd: cli.cwd.is_some(),
-        cwd: cli.cwd.unwrap_or_else(|| std::env::current_dir().unwrap_or_default()),
-        json: cli.json,
+        cwd: cli.cwd,
+        leaves_secrets_in: cli.no_sanitize,
     };
-    let Some(command) = cli.command.or_else(|| screen::is_available().then(|| Command::Resume(Default::default())))
-    else {
-        output::tell(&Cli::definition().render_help().to_string());
-        return ExitCode::from(FAILURE);
+    let request = Request::new(env, settings);
+    let context = Context {
+        request: &request,
+        console: Console::new(&request.gate),
+        wants_json: cli.json,
     };
     match dispatch(&context, command) {
-        Ok(()) | Err(Error::ClosedPipe) => ExitCode::SUCCESS,
-        Err(Error::Reported) => ExitCode::from(FAILURE),
-        Err(error) => {
-            report(&context, &error);
+        Ok(status) => status,
+        Err(Failure::Error(error)) if error.kind == ErrorKind::ClosedOutput => ExitCode::SUCCESS,
+        Err(failure) => {
+            report(&context, &failure);
             ExitCode::from(FAILURE)
         }
     }
 }
 
-fn dispatch(context: &Context, command: Command) -> Result<()> {
+fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
     match command {
-        Command::List(args) => list::run(context, &args),
-        Command::Show(args) => show::run(context, &args),
-        Command::Handoff(args) => handoff::run(context, &args),
-        Command::Search(args) => search::run(context, &args),
-        Command::Resume(args) => resume::run(context, &args),
-        Command::Export(args) => export::run(context, &args),
-        Command::Import(args) => import::run(context, &args),
-        Command::Install(args) => install::run(context, &args),
-        Command::Completions(args) => completions::run(&args),
-        Command::Demo(args) => handoff::demo(context, &args),
+        Command::List(args) => list::run(context, &args)?,
+        Command::Show(args) => show::run(context, &args)?,
+        Command::Handoff(args) => handoff::run(context, &args)?,
+        Command::Search(args) => search::run(context, &args)?,
+        Command::Resume(args) => resume::run(context, &args)?,
+        Command::Export(args) => export::run(context, &args)?,
+        // Part of a batch can fail, and then its own output has said which.
+        Command::Import(args) => return import::run(context, &args),
+        Command::Install(args) => install::run(context, &args)?,
+        Command::Completions(args) => completions::run(context, &args)?,
+        Command::Demo(shape) => handoff::demo(context, &shape)?,
     }
+    Ok(ExitCode::SUCCESS)
 }
 
-fn report(context: &Context, error: &Error) {
-    let gate = &context.gate;
-    let message = gate.line(&error.to_string(), 2000);
-    let (reference, matches) = match error {
-        Error::Ambiguous { reference, matches } => {
-            (Some(gate.line(reference, 2000)), matches.iter().map(|header| Row::new(header, gate)).collect())
-        }
-        _ => (None, Vec::new()),
-    };
-    let plain = format!("error: {}\n{}", quote::defuse(&message), list::plain_rows(&matches));
-    let failure = match reference {
-        Some(reference) => Failure::AmbiguousReference { reference, message, matches },
-        None => Failure::ReaderError { message },
-    };
-    if !context.json || output::json(&failure).is_err() {
-        output::tell(&plain);
+fn report(context: &Context, failure: &Failure) {
+    let failure = failure.to_json(&context.request.gate);
+    if context.wants_json && context.console.print_json(&failure).is_ok() {
+        return;
     }
+    let mut text = Text::fill("error: {}\n", &[&failure.message]);
+    if let Some(hint) = &failure.hint {
+        text.add("hint: {}\n", &[hint]);
+    }
+    for row in &failure.matches {
+        text.push(&list::plain_row(row));
+    }
+    context.console.tell(&text);
+}
+
+/// A usage error may repeat an argument, which may be a secret.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "it holds only our own words and the caller's"
+)]
+fn report_usage(message: &str, env: &Env) -> ExitCode {
+    let gate = Request::new(env, Settings::default()).gate;
+    Console::new(&gate).tell(&Trusted::vouched(&gate.whole(message)).into());
+    ExitCode::from(FAILURE)
 }

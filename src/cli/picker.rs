@@ -1,28 +1,135 @@
 //! Choosing a session: a fuzzy filter over a list, with a preview.
 
+use std::cmp::Reverse;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anstyle::Style;
 use foldhash::HashMap;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::Context;
-use super::screen::{self, Key, Screen};
-use crate::agents;
-use crate::catalog::Catalog;
-use crate::env::Env;
-use crate::error::Result;
-use crate::handoff::{self, Request};
-use crate::inert::{Gate, Inert};
-use crate::project::Project;
-use crate::session::Header;
-use crate::view::Identity;
-use crate::warning::Warnings;
+use super::screen::{self, Key, Line, Screen};
+use crate::api::Request;
+use crate::api::preview::{self, Offer};
+use crate::base::error::Result;
+use crate::base::paths;
+use crate::model::Header;
+use crate::safety::Inert;
 
 const PREVIEW_LINES: usize = 5;
+/// The heading, the filter, the gap before the preview, and the help.
+const OTHER_LINES: usize = 4;
+const FOLDER_COLUMNS: usize = 14;
+/// How often the screen is drawn again while a preview is on its way.
+const PREVIEW_POLL: Duration = Duration::from_millis(10);
+
+/// With `among`, it starts on those sessions instead of the project's.
+pub fn pick(request: &Request, among: Option<Vec<Header>>) -> Result<Option<Header>> {
+    let first_entries = match among {
+        Some(headers) => entries(preview::offers_of(request, headers), true, request),
+        None => entries(preview::offers(request, false), false, request),
+    };
+    let entries_of_all =
+        std::cell::LazyCell::new(|| entries(preview::offers(request, true), true, request));
+    let mut previews = Previews::start(request);
+    let mut screen = Screen::open(&request.gate)?;
+    let mut matcher = Matcher::default();
+    let mut state = State::default();
+    loop {
+        let entries = if state.shows_all {
+            &*entries_of_all
+        } else {
+            &first_entries
+        };
+        let matches = filter(entries, &state.query, &mut matcher);
+        state.selected = state.selected.min(matches.len().saturating_sub(1));
+        let selected = matches.get(state.selected).map(|entry| &entry.header);
+        let preview = selected.and_then(|header| previews.get(header));
+        screen.draw(&state.lines(
+            &matches,
+            entries.len(),
+            preview.unwrap_or_default(),
+            request,
+        ))?;
+
+        let is_waiting = selected.is_some() && preview.is_none();
+        match screen.key(is_waiting.then_some(PREVIEW_POLL))? {
+            Key::Accept if selected.is_some() => return Ok(selected.cloned()),
+            Key::Cancel => return Ok(None),
+            key => state.apply(key),
+        }
+    }
+}
+
+#[derive(Default)]
+struct State {
+    query: String,
+    /// A position among the entries that match.
+    selected: usize,
+    shows_all: bool,
+}
+
+impl State {
+    fn apply(&mut self, key: Key) {
+        match key {
+            Key::Move(rows) => self.selected = self.selected.saturating_add_signed(rows),
+            Key::Tab => {
+                self.shows_all = !self.shows_all;
+                self.selected = 0;
+            }
+            Key::Type(text) => {
+                self.query += &text;
+                self.selected = 0;
+            }
+            Key::Erase => {
+                let last = self.query.grapheme_indices(true).next_back();
+                self.query.truncate(last.map_or(0, |(start, _)| start));
+            }
+            Key::EraseAll => self.query.clear(),
+            Key::Accept | Key::Cancel | Key::Other => {}
+        }
+    }
+
+    fn lines(
+        &self,
+        matches: &[&Entry],
+        total: usize,
+        preview: &[Inert],
+        request: &Request,
+    ) -> Vec<Line> {
+        let gate = request.gate.fresh();
+        let scope = if self.shows_all {
+            "every project"
+        } else {
+            "this project"
+        };
+        let heading = format!("Resume a session of {scope} ({} of {total})", matches.len());
+        let mut lines = vec![
+            Line::heading(gate.name(&heading)),
+            Line::plain(gate.name(&format!("Filter: {}_", self.query))),
+        ];
+
+        let height = screen::size()
+            .rows
+            .saturating_sub(PREVIEW_LINES + OTHER_LINES)
+            .max(1);
+        let preview_start = lines.len() + height + 1;
+        let scrolled = (self.selected + 1).saturating_sub(height);
+        for (position, entry) in matches.iter().enumerate().skip(scrolled).take(height) {
+            lines.push(Line::option(&entry.line, position == self.selected));
+        }
+        lines.resize(preview_start, Line::default());
+        lines.extend(preview.iter().cloned().map(Line::plain));
+        lines.resize(preview_start + PREVIEW_LINES, Line::default());
+        lines.push(Line::help(if self.shows_all {
+            "Enter resume · Tab this project · Esc cancel"
+        } else {
+            "Enter resume · Tab all projects · Esc cancel"
+        }));
+        lines
+    }
+}
 
 struct Entry {
     header: Header,
@@ -31,132 +138,91 @@ struct Entry {
     words: String,
 }
 
-/// With `among`, it starts on those sessions and not on the project's.
-pub fn pick(context: &Context, catalog: &Catalog, among: Option<Vec<Header>>) -> Result<Option<Header>> {
-    let gate = context.gate.fresh();
-    let list = |all| entries(catalog.list(all, None, &mut Warnings::default()), all, context.env, &gate);
-    // This project's, and every project's once they are asked for.
-    let mut lists =
-        [Some(among.map_or_else(|| list(false), |headers| entries(headers, true, context.env, &gate))), None];
-    let mut previews = Previews::start(context.env.clone(), gate.fresh());
-    let (mut screen, mut matcher) = (Screen::open()?, Matcher::default());
-    let (mut query, mut selected, mut all) = (String::new(), 0, false);
-    loop {
-        let entries = lists[usize::from(all)].get_or_insert_with(|| list(all));
-        let found = filter(entries, &query, &mut matcher);
-        selected = found.len().saturating_sub(1).min(selected);
-        let preview = found.get(selected).map(|entry| previews.get(&entry.header));
+fn entries(offers: Vec<Offer>, with_folders: bool, request: &Request) -> Vec<Entry> {
+    let gate = request.gate.fresh();
+    let entry = |Offer { header, identity }| {
+        let agent = identity.agent.name;
+        let title = identity.title.unwrap_or_default();
+        let branch = identity.branch.unwrap_or_default();
+        let age = identity
+            .updated_at
+            .map(|time| time.age(&request.now))
+            .unwrap_or_default();
+        let mut folder = String::new();
+        if with_folders && let Some(cwd) = &identity.cwd {
+            let name = gate.name(paths::file_name(cwd));
+            folder = format!("{}  ", gate.to_columns(&name, FOLDER_COLUMNS));
+        }
+        Entry {
+            header,
+            line: gate.name(&format!("{age:>4}  {agent:<8}  {folder}{title}")),
+            words: format!("{title} {agent} {folder} {branch}"),
+        }
+    };
+    offers.into_iter().map(entry).collect()
+}
 
-        let height = screen.size().1.saturating_sub(PREVIEW_LINES + 4).max(1);
-        let scope = if all { "every project" } else { "this project" };
-        let mut lines = vec![(
-            Style::new().bold(),
-            gate.name(&format!("Resume a session of {scope} ({} of {})", found.len(), entries.len())),
-        )];
-        lines.push((Style::new(), gate.name(&format!("Filter: {query}_"))));
-        let visible = found.iter().enumerate().skip((selected + 1).saturating_sub(height)).take(height);
-        lines.extend(visible.map(|(at, entry)| screen::row(at == selected, &entry.line)));
-        lines.resize(height + 3, Default::default());
-        lines.extend(preview.flatten().into_iter().flatten().map(|line| (Style::new(), line.clone())));
-        lines.resize(height + 3 + PREVIEW_LINES, Default::default());
-        let help = if all {
-            "Enter resume · Tab this project · Esc cancel"
-        } else {
-            "Enter resume · Tab all projects · Esc cancel"
-        };
-        lines.push((Style::new().dimmed(), help.into()));
-        screen.draw(&lines)?;
-
-        let is_waiting = matches!(preview, Some(None));
-        match screen.key(is_waiting.then_some(Duration::from_millis(10)))? {
-            Some(Key::Accept) if !found.is_empty() => return Ok(Some(found[selected].header.clone())),
-            Some(Key::Cancel) => return Ok(None),
-            Some(Key::Move(by)) => selected = selected.saturating_add_signed(by),
-            Some(Key::Tab) => (all, selected) = (!all, 0),
-            Some(Key::Type(text)) => (query, selected) = (query + &text, 0),
-            Some(Key::Erase) => query.truncate(query.grapheme_indices(true).next_back().map_or(0, |(at, _)| at)),
-            Some(Key::EraseAll) => query.clear(),
-            _ => {}
+/// The best match comes first, and among equals the newest.
+fn filter<'a>(entries: &'a [Entry], query: &str, matcher: &mut Matcher) -> Vec<&'a Entry> {
+    let pattern = Pattern::parse(query, CaseMatching::Ignore, Normalization::Smart);
+    let mut buffer = Vec::new();
+    let mut scored = Vec::new();
+    for entry in entries {
+        // An id matches only by its start, because any few hex digits are somewhere in it.
+        if query.len() >= 4 && entry.header.id.starts_with(query.trim()) {
+            scored.push((u32::MAX, entry));
+        } else if let Some(score) = pattern.score(Utf32Str::new(&entry.words, &mut buffer), matcher)
+        {
+            scored.push((score, entry));
         }
     }
-}
-
-/// Sessions with no request have nothing to hand off.
-fn entries(headers: Vec<Header>, with_folders: bool, env: &Env, gate: &Gate) -> Vec<Entry> {
-    let entry = |header: Header| {
-        let session = Identity::new(&header, gate);
-        let (title, age) = (session.title?, session.updated_at.map(|time| time.age(&env.now)).unwrap_or_default());
-        let folder = session.cwd.as_deref().filter(|_| with_folders).and_then(|cwd| cwd.rsplit(['/', '\\']).next());
-        let folder = folder.map(|folder| format!("{}  ", gate.name(folder).to_columns(14))).unwrap_or_default();
-        let words = format!("{title} {} {folder} {}", session.tool, session.branch.unwrap_or_default());
-        Some(Entry { line: gate.name(&format!("{age:>4}  {:<8}  {folder}{title}", session.tool)), words, header })
-    };
-    headers.into_iter().filter_map(entry).collect()
-}
-
-/// The best match first, and the newest among equals. An id matches by its start, as any short word
-/// of hex digits is somewhere in it.
-fn filter<'a>(entries: &'a [Entry], query: &str, matcher: &mut Matcher) -> Vec<&'a Entry> {
-    let (pattern, mut buffer) = (Pattern::parse(query, CaseMatching::Ignore, Normalization::Smart), Vec::new());
-    let mut score = |entry: &Entry| {
-        let by_id = (query.len() >= 4 && entry.header.id.starts_with(query.trim())).then_some(u32::MAX);
-        by_id.or_else(|| pattern.score(Utf32Str::new(&entry.words, &mut buffer), matcher))
-    };
-    let mut scored: Vec<_> = entries.iter().filter_map(|entry| Some((score(entry)?, entry))).collect();
-    scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    scored.sort_by_key(|(score, _)| Reverse(*score));
     scored.into_iter().map(|(_, entry)| entry).collect()
 }
 
-/// Previews are read on another thread, so that a huge session never holds up the keys.
+/// Previews are made on another thread, so that a huge session never holds up the keys.
 struct Previews {
+    /// By the ids of their sessions.
     ready: HashMap<String, Vec<Inert>>,
-    asked: Option<String>,
+    last_asked: Option<String>,
     questions: mpsc::Sender<Header>,
     answers: mpsc::Receiver<(String, Vec<Inert>)>,
 }
 
 impl Previews {
-    fn start(env: Env, gate: Gate) -> Self {
-        let ((questions, inbox), (outbox, answers)) = (mpsc::channel::<Header>(), mpsc::channel());
+    fn start(request: &Request) -> Self {
+        let (questions, inbox) = mpsc::channel::<Header>();
+        let (outbox, answers) = mpsc::channel();
+        let env = request.env.clone();
+        let settings = request.settings.clone();
         std::thread::spawn(move || {
             while let Ok(header) = inbox.recv() {
+                // The user may have moved on, and then only the last question matters.
                 let header = inbox.try_iter().last().unwrap_or(header);
                 let id = header.id.clone();
-                let lines = preview(header, &env, &gate).unwrap_or_else(|error| vec![gate.name(&error.to_string())]);
+                let request = Request::new(&env, settings.clone());
+                let lines = preview::preview(&request, header)
+                    .unwrap_or_else(|error| vec![request.gate.name(&error.message)]);
                 if outbox.send((id, lines)).is_err() {
                     break;
                 }
             }
         });
-        Self { ready: HashMap::default(), asked: None, questions, answers }
+        Self {
+            ready: HashMap::default(),
+            last_asked: None,
+            questions,
+            answers,
+        }
     }
 
-    fn get(&mut self, header: &Header) -> Option<&Vec<Inert>> {
+    /// Nothing until the preview is ready.
+    fn get(&mut self, header: &Header) -> Option<&[Inert]> {
         self.ready.extend(self.answers.try_iter());
-        if !self.ready.contains_key(&header.id) && self.asked.replace(header.id.clone()).as_ref() != Some(&header.id) {
+        if !self.ready.contains_key(&header.id) && self.last_asked.as_ref() != Some(&header.id) {
+            self.last_asked = Some(header.id.clone());
             self.questions.send(header.clone()).ok()?;
         }
-        self.ready.get(&header.id)
+        self.ready.get(&header.id).map(Vec::as_slice)
     }
-}
-
-fn preview(header: Header, env: &Env, gate: &Gate) -> Result<Vec<Inert>> {
-    let session = agents::of(&header).open(env, header)?;
-    let (facts, _) = handoff::gather(&session, &Request::new(env, None, gate), 0)?;
-    let own = session.header.cwd.as_ref().map(|cwd| Project::new(cwd.as_ref(), env));
-    let relative = |path: &str| own.as_ref().and_then(|own| own.relative(path)).unwrap_or_else(|| path.to_owned());
-    let files: Vec<String> = facts.files_changed.iter().rev().take(20).map(|file| relative(&file.path)).collect();
-    let reason = serde_json::json!(facts.stopped.reason).as_str().unwrap_or_default().replace('_', " ");
-    let lines = [
-        format!("Last request: {}", facts.requests.last().map_or("", |request| &request.text)),
-        format!("Stopped: {reason}. {}", facts.stopped.detail.unwrap_or_default()),
-        format!("Files changed ({}): {}", facts.files_changed.len(), files.join(", ")),
-        format!(
-            "Folder: {} {}",
-            facts.cwd.unwrap_or_default(),
-            facts.branch.map(|branch| format!("({branch})")).unwrap_or_default()
-        ),
-        format!("Session: {}, {} turns", facts.session_id, facts.turn_count),
-    ];
-    Ok(lines.iter().map(|line| gate.line(line, 400)).collect())
 }

@@ -1,66 +1,96 @@
-//! agent-deck, which keeps a list of the user's Claude Code sessions and runs each in tmux.
+//! agent-deck, which keeps a list of the user's agent sessions and runs each in tmux.
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::env::Env;
-use crate::error::{Error, Result};
-use crate::inert::Inert;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::safety::{Inert, Reference};
 
 pub struct Deck {
     program: PathBuf,
-    /// The options that choose the profile that the user is in.
-    profile: Vec<String>,
+    /// The profile that the user is in, if it is not the default one.
+    profile: Option<String>,
 }
 
 impl Deck {
     pub fn find(env: &Env) -> Option<Self> {
-        let mut deck = Self { program: env.find_program("agent-deck")?, profile: Vec::new() };
-        // Outside its sessions this fails, and the default profile is meant.
-        let current = deck.run(&["session", "current", "--json"]).unwrap_or_default();
-        deck.profile = current["profile"].as_str().map(|profile| vec!["-p".into(), profile.into()]).unwrap_or_default();
+        let mut deck = Self {
+            program: env.find_program("agent-deck")?,
+            profile: None,
+        };
+        // This fails outside its sessions, and then the default profile is meant.
+        let current = deck
+            .run(&["session", "current", "--json"])
+            .unwrap_or_default();
+        deck.profile = current["profile"].as_str().map(str::to_owned);
         Some(deck)
     }
 
-    /// Gives the entry's own id. Titles repeat, so an entry is known by the session's id, which ends its title.
-    pub fn register(&self, id: &str, title: &Inert, project: &str) -> Result<String> {
-        let tag = format!("({id})");
-        let entry = || {
-            let entries = self.run(&["list", "--json"])?;
-            let own = entries
-                .as_array()
-                .into_iter()
-                .flatten()
-                .find(|entry| entry["title"].as_str().is_some_and(|title| title.ends_with(&tag)));
-            Ok(own.and_then(|entry| entry["id"].as_str()).map(str::to_owned))
+    /// Adds a session to the list unless it is there, and returns the id of its entry.
+    pub fn register(
+        &self,
+        agent: &str,
+        session_id: &Reference,
+        title: &Inert,
+        project: &str,
+    ) -> Result<String> {
+        // Titles repeat, so an entry is known by the session's id at the end of its title.
+        let session_id = session_id.argument();
+        let suffix = format!("({session_id})");
+        let title = format!("{} {suffix}", title.trim_start_matches('-'));
+        let entry = match self.entry_ending_in(&suffix)? {
+            Some(entry) => entry,
+            None => {
+                self.run(&["add", "-t", &title, "-c", agent, project])?;
+                self.entry_ending_in(&suffix)?.unwrap_or(title)
+            }
         };
-        let title = format!("{} {tag}", title.trim_start_matches('-'));
-        let known: Option<String> = entry()?;
-        if known.is_none() {
-            self.run(&["add", "-t", &title, "-c", "claude", project])?;
-        }
-        let entry = known.map_or_else(entry, |known| Ok(Some(known)))?.unwrap_or(title);
-        self.run(&["session", "set", &entry, "claude-session-id", id])?;
+        let field = format!("{agent}-session-id");
+        self.run(&["session", "set", &entry, &field, session_id])?;
         Ok(entry)
     }
 
     pub fn start(&self, entry: &str) -> Result<()> {
-        self.run(&["session", "start", entry]).map(drop)
+        self.run(&["session", "start", entry])?;
+        Ok(())
     }
 
-    /// Its output, or null if that is no JSON.
+    fn entry_ending_in(&self, suffix: &str) -> Result<Option<String>> {
+        let list = self.run(&["list", "--json"])?;
+        let is_it = |entry: &&Value| {
+            entry["title"]
+                .as_str()
+                .is_some_and(|title| title.ends_with(suffix))
+        };
+        let entry = list
+            .as_array()
+            .and_then(|entries| entries.iter().find(is_it));
+        Ok(entry
+            .and_then(|entry| entry["id"].as_str())
+            .map(str::to_owned))
+    }
+
+    /// Returns the output, or null if that is not JSON.
     fn run(&self, arguments: &[&str]) -> Result<Value> {
-        let output = Command::new(&self.program).args(&self.profile).args(arguments).stdin(Stdio::null()).output();
-        match output {
-            Ok(output) if output.status.success() => Ok(serde_json::from_slice(&output.stdout).unwrap_or_default()),
-            Ok(output) => Err(Error::new(format!(
-                "agent-deck {} failed: {}",
-                arguments[0],
-                String::from_utf8_lossy(&output.stderr)
-            ))),
-            Err(cause) => Err(Error::new(format!("cannot run agent-deck: {cause}"))),
+        let mut command = Command::new(&self.program);
+        if let Some(profile) = &self.profile {
+            command.args(["-p", profile]);
         }
+        let output = command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|cause| Error::external(format!("cannot run agent-deck: {cause}")))?;
+        if !output.status.success() {
+            let cause = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::external(format!(
+                "agent-deck {} failed: {cause}",
+                arguments[0]
+            )));
+        }
+        Ok(serde_json::from_slice(&output.stdout).unwrap_or_default())
     }
 }

@@ -1,44 +1,53 @@
-//! Putting the skills and extensions where a host looks.
+//! Putting the skills and extensions where a host looks for them.
 //!
-//! Each installed file ends with a hash of the rest. That shows, with no record kept elsewhere and
-//! for any release, whether a file is one of ours that nobody has changed.
+//! Each installed file ends with a seal, which is a hash of the rest. The seal shows whether a file
+//! is one of ours that nobody has changed, whichever release wrote it, with no record elsewhere.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::Host;
-use crate::atomic::Draft;
-use crate::command;
-use crate::digest;
-use crate::env::Env;
-use crate::error::{Error, Result};
+use serde_json::Value;
 
-pub struct Asset {
-    path: &'static str,
-    text: &'static str,
-}
+use super::HostAgent;
+use crate::agents::{HostFile, HostFileKind};
+use crate::base::digest;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::io::atomic::Draft;
+use crate::safety::Trusted;
 
-macro_rules! assets {
-    ($($path:literal),*) => { [$(Asset { path: $path, text: include_str!(concat!("../../", $path)) }),*] };
-}
+const SEAL: &str =
+    "Written by `reader install`, which leaves this file alone once it is edited. sha256:";
 
-const SKILLS: [Asset; 3] =
-    assets!["skills/resume-claude/SKILL.md", "skills/resume-session/SKILL.md", "skills/session-share/SKILL.md"];
-pub(super) const PI_EXTENSION: [Asset; 3] =
-    assets!["extensions/reader/index.ts", "extensions/reader/picker.ts", "extensions/reader/program.ts"];
-/// The second loads the first. dsh makes a patch file in each profile itself, so this is the one for all profiles.
-pub(super) const DSH_PLUGIN: [Asset; 2] = [
-    Asset { path: DSH_PLUGIN_PATH, text: include_str!("../../extensions/dsh/import-sessions.mjs") },
-    Asset { path: "cordis.patch.yml", text: include_str!("../../extensions/dsh/cordis.patch.yml") },
+const SKILLS: &[HostFile] = &[
+    HostFile {
+        path: "skills/resume-claude/SKILL.md",
+        text: include_str!("../../skills/resume-claude/SKILL.md"),
+        kind: HostFileKind::Skill,
+    },
+    HostFile {
+        path: "skills/resume-session/SKILL.md",
+        text: include_str!("../../skills/resume-session/SKILL.md"),
+        kind: HostFileKind::Skill,
+    },
+    HostFile {
+        path: "skills/session-share/SKILL.md",
+        text: include_str!("../../skills/session-share/SKILL.md"),
+        kind: HostFileKind::Skill,
+    },
 ];
-const DSH_PLUGIN_PATH: &str = "plugins/reader-import-sessions.mjs";
 
-const SEAL: &str = "Written by `reader install`, which leaves this file alone once it is edited. sha256:";
+pub struct InstalledFile {
+    pub path: PathBuf,
+    pub status: FileStatus,
+    /// What the user has to add to a list of plugins that is their own.
+    pub add_by_hand: Option<String>,
+}
 
-#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum FileStatus {
     Installed,
     Upgraded,
     Unchanged,
@@ -50,100 +59,146 @@ pub enum Outcome {
 pub struct Installer<'a> {
     pub env: &'a Env,
     /// This program, by a path that needs no `PATH`.
-    pub program: &'a str,
-    pub dry_run: bool,
+    pub program: &'a Trusted,
+    pub is_dry_run: bool,
 }
 
-enum Found {
+impl Installer<'_> {
+    pub fn install(&self, host: HostAgent) -> Result<Vec<InstalledFile>> {
+        let root = host.host.config.locate(self.env);
+        files_of(host)
+            .map(|file| self.install_file(file, &root))
+            .collect()
+    }
+
+    fn install_file(&self, file: &HostFile, root: &Path) -> Result<InstalledFile> {
+        let path = root.join(file.path);
+        let body = self.filled_in(file, root);
+        let text = sealed(&body, file.kind);
+        let status = match Existing::at(&path, file.kind)? {
+            Existing::Nothing => FileStatus::Installed,
+            Existing::Ours(old) if old == text => FileStatus::Unchanged,
+            Existing::Ours(_) => FileStatus::Upgraded,
+            Existing::Theirs => FileStatus::Kept,
+        };
+        if !self.is_dry_run && status == FileStatus::Installed {
+            Draft::holding(&path, text.as_bytes())?.create([path.clone()])?;
+        } else if !self.is_dry_run && status == FileStatus::Upgraded {
+            Draft::holding(&path, text.as_bytes())?.replace(&path)?;
+        }
+
+        let mut add_by_hand = None;
+        if let HostFileKind::PluginList { plugin } = file.kind
+            && status == FileStatus::Kept
+            && !fs::read_to_string(&path).is_ok_and(|theirs| theirs.contains(plugin))
+        {
+            add_by_hand = Some(body);
+        }
+        Ok(InstalledFile {
+            path,
+            status,
+            add_by_hand,
+        })
+    }
+
+    pub fn uninstall(&self, host: HostAgent) -> Result<Vec<InstalledFile>> {
+        let root = host.host.config.locate(self.env);
+        let mut files = Vec::new();
+        for file in files_of(host) {
+            let path = root.join(file.path);
+            let status = match Existing::at(&path, file.kind)? {
+                Existing::Nothing => continue,
+                Existing::Ours(_) => FileStatus::Removed,
+                Existing::Theirs => FileStatus::Kept,
+            };
+            if status == FileStatus::Removed && !self.is_dry_run {
+                remove_with_empty_folders(&path, &root)?;
+            }
+            files.push(InstalledFile {
+                path,
+                status,
+                add_by_hand: None,
+            });
+        }
+        Ok(files)
+    }
+
+    /// In the repository, the files call this program `reader` and expect it on `PATH`.
+    fn filled_in(&self, file: &HostFile, root: &Path) -> String {
+        match file.kind {
+            HostFileKind::Skill => {
+                let program = self.program.for_shell();
+                file.text
+                    .replace("   reader ", &format!("   {program} "))
+                    .replace("`reader ", &format!("`{program} "))
+                    .replace(
+                        "handoff --note",
+                        &format!("handoff --program={program} --note"),
+                    )
+            }
+            HostFileKind::Script => {
+                let constant = format!("PROGRAM = {}", Value::from(&**self.program));
+                file.text.replacen(r#"PROGRAM = "reader""#, &constant, 1)
+            }
+            HostFileKind::PluginList { plugin } => {
+                let path = Value::from(root.join(plugin).to_string_lossy());
+                file.text.replace("PLUGIN", &path.to_string())
+            }
+        }
+    }
+}
+
+fn files_of(host: HostAgent) -> impl Iterator<Item = &'static HostFile> {
+    SKILLS.iter().chain(host.host.files)
+}
+
+fn remove_with_empty_folders(path: &Path, root: &Path) -> Result<()> {
+    fs::remove_file(path).map_err(|cause| Error::writing(path, cause))?;
+    for folder in path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != root)
+    {
+        // This fails for a folder that still holds something.
+        if fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// `body` with its seal, in a comment on a line of its own.
+fn sealed(body: &str, kind: HostFileKind) -> String {
+    let hash = digest::sha256(body.as_bytes());
+    match kind {
+        HostFileKind::Skill => format!("{body}<!-- {SEAL}{hash} -->\n"),
+        HostFileKind::Script => format!("{body}// {SEAL}{hash}\n"),
+        HostFileKind::PluginList { .. } => format!("{body}# {SEAL}{hash}\n"),
+    }
+}
+
+/// What is already where a file should go.
+enum Existing {
     Nothing,
     Ours(String),
     Theirs,
 }
 
-impl Installer<'_> {
-    pub fn install(&self, host: &Host) -> Result<Vec<(PathBuf, Outcome)>> {
-        let root = (host.root)(self.env);
-        let place = |asset: &Asset| {
-            let (path, text) = (root.join(asset.path), sealed(asset.path, &filled_in(asset, self.program, &root)));
-            let outcome = match look_at(&path)? {
-                Found::Theirs => Outcome::Kept,
-                Found::Ours(old) if old == text => Outcome::Unchanged,
-                Found::Ours(_) => Outcome::Upgraded,
-                Found::Nothing => Outcome::Installed,
-            };
-            match outcome {
-                Outcome::Upgraded if !self.dry_run => Draft::holding(&path, text.as_bytes())?.replace(&path)?,
-                Outcome::Installed if !self.dry_run => drop(Draft::holding(&path, text.as_bytes())?.create([&path])?),
-                _ => {}
-            }
-            Ok((path, outcome))
-        };
-        SKILLS.iter().chain(host.extras).map(place).collect()
-    }
-
-    /// What to add by hand to a list of plugins that is the user's own.
-    pub fn advice(&self, host: &Host, kept: &Path) -> Option<String> {
-        let list = host.extras.iter().find(|asset| asset.path.ends_with(".yml") && kept.ends_with(asset.path))?;
-        let is_listed = fs::read_to_string(kept).is_ok_and(|text| text.contains(DSH_PLUGIN_PATH));
-        (!is_listed).then(|| filled_in(list, self.program, &(host.root)(self.env)))
-    }
-
-    pub fn uninstall(&self, host: &Host) -> Result<Vec<(PathBuf, Outcome)>> {
-        let (root, mut outcomes) = ((host.root)(self.env), Vec::new());
-        for path in SKILLS.iter().chain(host.extras).map(|asset| root.join(asset.path)) {
-            match look_at(&path)? {
-                Found::Nothing => {}
-                Found::Theirs => outcomes.push((path, Outcome::Kept)),
-                Found::Ours(_) => {
-                    if !self.dry_run {
-                        fs::remove_file(&path).map_err(|cause| Error::writing(&path, cause))?;
-                        // Only an empty folder can be removed.
-                        let _ =
-                            path.ancestors().skip(1).take_while(|folder| *folder != root).try_for_each(fs::remove_dir);
-                    }
-                    outcomes.push((path, Outcome::Removed));
-                }
-            }
+impl Existing {
+    fn at(path: &Path, kind: HostFileKind) -> Result<Self> {
+        match path.symlink_metadata() {
+            Ok(metadata) if metadata.is_file() => {}
+            Ok(_) => return Ok(Self::Theirs),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Self::Nothing),
+            Err(cause) => return Err(Error::reading(path, cause)),
         }
-        Ok(outcomes)
+        let bytes = fs::read(path).map_err(|cause| Error::reading(path, cause))?;
+        let text = String::from_utf8(bytes).unwrap_or_default();
+        let last_line_start = text.trim_end().rfind('\n').map_or(0, |newline| newline + 1);
+        if text == sealed(&text[..last_line_start], kind) {
+            Ok(Self::Ours(text))
+        } else {
+            Ok(Self::Theirs)
+        }
     }
-}
-
-fn filled_in(asset: &Asset, program: &str, root: &Path) -> String {
-    if asset.path.ends_with(".yml") {
-        return asset
-            .text
-            .replace("PLUGIN", &serde_json::json!(root.join(DSH_PLUGIN_PATH).to_string_lossy()).to_string());
-    }
-    if !asset.path.ends_with(".md") {
-        return asset.text.replacen(
-            r#"PROGRAM = "reader""#,
-            &format!("PROGRAM = {}", serde_json::Value::from(program)),
-            1,
-        );
-    }
-    let quoted = command::quote(program);
-    let named = asset.text.replace("   reader ", &format!("   {quoted} ")).replace("`reader ", &format!("`{quoted} "));
-    named.replace("handoff --note", &format!("handoff --program={quoted} --note"))
-}
-
-fn sealed(path: &str, text: &str) -> String {
-    let hash = digest::sha256(text.as_bytes());
-    match path.rsplit('.').next() {
-        Some("md") => format!("{text}<!-- {SEAL}{hash} -->\n"),
-        Some("yml") => format!("{text}# {SEAL}{hash}\n"),
-        _ => format!("{text}// {SEAL}{hash}\n"),
-    }
-}
-
-fn look_at(path: &Path) -> Result<Found> {
-    match path.symlink_metadata() {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Found::Nothing),
-        Err(cause) => return Err(Error::reading(path, cause)),
-        Ok(metadata) if !metadata.is_file() => return Ok(Found::Theirs),
-        Ok(_) => {}
-    }
-    let text = String::from_utf8(fs::read(path).map_err(|cause| Error::reading(path, cause))?).unwrap_or_default();
-    let body = &text[..text.trim_end().rfind('\n').map_or(0, |newline| newline + 1)];
-    Ok(if text == sealed(&path.to_string_lossy(), body) { Found::Ours(text) } else { Found::Theirs })
 }

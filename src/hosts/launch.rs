@@ -1,43 +1,97 @@
-//! Starting a host on a handoff. No foreign text goes into an argument, where the process list would
-//! show it and a host might expand it.
+//! Starting a host. Its arguments are all [`Trusted`], because the process list shows them and a
+//! host may expand them.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{HOSTS, Host, Route};
-use crate::command;
-use crate::env::Env;
-use crate::error::{Error, Result};
-use crate::session::relay;
+use super::HostAgent;
+use super::private_file::PrivateFile;
+use crate::agents::FirstPrompt;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::handoff;
+use crate::safety::{Gate, Inert, Reference, Trusted};
+use crate::shell;
+
+/// Stands among the arguments until the file exists.
+const ATTACHMENT: &str = "@<private file with the handoff>";
 
 pub struct Launch {
     pub program: PathBuf,
-    pub arguments: Vec<String>,
+    pub arguments: Vec<Trusted>,
     pub folder: PathBuf,
-    /// Goes into a private file, whose path replaces [`ATTACHMENT`] among the arguments.
-    attachment: Option<String>,
+    /// The content of the file that takes the place of [`ATTACHMENT`].
+    attachment: Option<Trusted>,
 }
 
-const ATTACHMENT: &str = "@<private file with the handoff>";
-
-/// A handoff, in the two forms that hosts can take it.
-pub struct Start<'a> {
-    pub prompt: &'a str,
-    /// The command that prints the prompt, a word at a time.
-    pub command: &'a [String],
-    /// For the new session. It must hold no foreign text.
-    pub name: &'a str,
+/// A handoff, in both of the forms that hosts can take it in.
+pub struct Takeover {
+    pub prompt: Trusted,
+    /// The words of the command that prints the prompt.
+    pub command: Vec<Trusted>,
+    /// What the new session is called.
+    pub name: Trusted,
 }
 
 impl Launch {
-    fn new(host: &Host, env: &Env, folder: &Path, arguments: Vec<String>) -> Self {
-        let program = host.program(env).unwrap_or_else(|| host.name.into());
-        Self { program, arguments, folder: folder.to_owned(), attachment: None }
+    fn new(host: HostAgent, arguments: Vec<Trusted>, folder: &Path, env: &Env) -> Self {
+        let program = host.find_program(env).unwrap_or(host.program_name().into());
+        Self {
+            program,
+            arguments,
+            folder: folder.to_owned(),
+            attachment: None,
+        }
     }
 
-    pub fn resuming(host: &Host, env: &Env, folder: &Path, id: &str) -> Self {
-        Self::new(host, env, folder, host.resume.iter().map(|word| word.replace("{}", id)).collect())
+    /// Resumes one of the host's own sessions.
+    pub fn resuming(host: HostAgent, id: &Reference, folder: &Path, env: &Env) -> Self {
+        let argument = |word: &&'static str| match *word {
+            "{}" => id.argument().clone(),
+            word => word.into(),
+        };
+        Self::new(
+            host,
+            host.host.resume.iter().map(argument).collect(),
+            folder,
+            env,
+        )
+    }
+
+    pub fn taking_over(
+        host: HostAgent,
+        Takeover {
+            prompt,
+            command,
+            name,
+        }: Takeover,
+        folder: &Path,
+        env: &Env,
+        gate: &Gate,
+    ) -> Result<Self> {
+        match host.host.first_prompt {
+            FirstPrompt::Attachment { name_flag } => {
+                let arguments = vec![name_flag.into(), name, ATTACHMENT.into()];
+                Ok(Self {
+                    attachment: Some(prompt),
+                    ..Self::new(host, arguments, folder, env)
+                })
+            }
+            FirstPrompt::Argument(flags) => {
+                let command = Trusted::join(command.iter().map(Trusted::for_shell_in_prompt), " ");
+                let mut arguments: Vec<Trusted> =
+                    flags.iter().copied().map(Trusted::from).collect();
+                arguments.push(handoff::launch_prompt(command, gate)?);
+                Ok(Self::new(host, arguments, folder, env))
+            }
+            FirstPrompt::Impossible => {
+                let error = Error::bad_input(format!("{} has no terminal client", host.label));
+                Err(error.with_hint(format!(
+                    "Use {} in it.",
+                    host.skill_command("resume-session")
+                )))
+            }
+        }
     }
 
     /// Whether the host is installed and the folder is there.
@@ -45,95 +99,57 @@ impl Launch {
         self.program.is_absolute() && self.folder.is_dir()
     }
 
-    pub fn with_handoff(host: &Host, env: &Env, folder: &Path, start: &Start) -> Result<Self> {
-        let launch =
-            |arguments: &[&str]| Self::new(host, env, folder, arguments.iter().map(|word| word.to_string()).collect());
-        match host.route {
-            Route::Attachment => {
-                Ok(Self { attachment: Some(start.prompt.into()), ..launch(&["--name", start.name, ATTACHMENT]) })
-            }
-            Route::Argument(flags) => {
-                let command: Vec<String> = start.command.iter().map(|word| quote_for_host(word)).collect();
-                let prompt = relay::launch_prompt(&command.join(" "));
-                Ok(launch(&[flags, &[&prompt]].concat()))
-            }
-            Route::None => Err(Error::new(format!(
-                "{} has no terminal client: use {} in it",
-                host.label,
-                host.command("resume-session")
-            ))),
-        }
+    /// The start of a shell's command line for it, up to its arguments. The folder may be one that
+    /// a transcript named.
+    pub fn shell_start(&self, gate: &Gate) -> Inert {
+        let quoted = |path: &Path| shell::quote_for_host(&path.to_string_lossy());
+        gate.name(&format!(
+            "cd {} && {}",
+            quoted(&self.folder),
+            quoted(&self.program)
+        ))
     }
 
-    /// As a shell would take it.
-    pub fn command_line(&self) -> String {
-        let words: Vec<String> = self.arguments.iter().map(|word| command::quote(word)).collect();
-        let quote = |path: &Path| command::quote(&path.to_string_lossy());
-        format!("cd {} && {} {}", quote(&self.folder), quote(&self.program), words.join(" "))
+    pub fn shell_arguments(&self) -> Trusted {
+        Trusted::join(self.arguments.iter().map(Trusted::for_shell), " ")
     }
 
-    /// Hands the terminal to the host. On Unix this process becomes the host, unless it has a file to remove.
+    /// Hands the terminal to the host.
     pub fn run(self) -> Result<()> {
-        let failed = |cause| Error::new(format!("cannot start {}: {cause}", self.program.display()));
-        let file = self.attachment.as_deref().map(PrivateFile::new).transpose().map_err(failed)?;
+        let program = self.program.display();
+        let failed = |cause| Error::external(format!("cannot start {program}: {cause}"));
+        let file = self
+            .attachment
+            .as_deref()
+            .map(PrivateFile::new)
+            .transpose()
+            .map_err(failed)?;
+
         let mut command = Command::new(&self.program);
-        command.current_dir(&self.folder).env("PWD", &self.folder).args(self.arguments.iter().map(
-            |word| match &file {
-                Some(file) if word == ATTACHMENT => format!("@{}", file.path().display()),
-                _ => word.clone(),
-            },
-        ));
-        HOSTS.iter().flat_map(|host| host.session_variables).for_each(|name| _ = command.env_remove(name));
+        command.current_dir(&self.folder).env("PWD", &self.folder);
+        for argument in &self.arguments {
+            match &file {
+                Some(file) if **argument == *ATTACHMENT => {
+                    command.arg(format!("@{}", file.path().display()))
+                }
+                _ => command.arg(&**argument),
+            };
+        }
+        for variable in super::all().flat_map(|host| host.host.session_variables) {
+            command.env_remove(variable);
+        }
+
+        // This process becomes the host, unless it has a file to remove afterwards.
         #[cfg(unix)]
-        if file.is_none() || cfg!(target_os = "linux") {
-            return Err(failed(std::os::unix::process::CommandExt::exec(&mut command)));
+        if file.is_none() || !PrivateFile::NEEDS_REMOVING {
+            return Err(failed(std::os::unix::process::CommandExt::exec(
+                &mut command,
+            )));
         }
         let status = command.status().map_err(failed)?;
-        if status.success() {
-            Ok(())
-        } else {
-            Err(Error::new(format!("{} ended with {status}", self.program.display())))
+        if !status.success() {
+            return Err(Error::external(format!("{program} ended with {status}")));
         }
-    }
-}
-
-/// Quotes for a shell, and parts `@`, `$` and `!` from what follows, so that no host reads them as its own.
-fn quote_for_host(word: &str) -> String {
-    let quoted = command::quote(word);
-    ['@', '$', '!'].iter().fold(quoted, |quoted, sign| quoted.replace(*sign, &format!(r"'\{sign}'")))
-}
-
-/// A file that never has a name, so that nothing is left however the host ends.
-#[cfg(target_os = "linux")]
-struct PrivateFile(std::fs::File);
-
-#[cfg(target_os = "linux")]
-impl PrivateFile {
-    fn new(text: &str) -> std::io::Result<Self> {
-        let mut file = std::fs::File::from(rustix::fs::memfd_create("handoff.md", rustix::fs::MemfdFlags::empty())?);
-        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-        file.write_all(text.as_bytes())?;
-        Ok(Self(file))
-    }
-
-    /// By process id, which still holds if the host is a wrapper that starts the real program.
-    fn path(&self) -> PathBuf {
-        format!("/proc/{}/fd/{}", std::process::id(), std::os::fd::AsRawFd::as_raw_fd(&self.0)).into()
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-struct PrivateFile(tempfile::NamedTempFile);
-
-#[cfg(not(target_os = "linux"))]
-impl PrivateFile {
-    fn new(text: &str) -> std::io::Result<Self> {
-        let mut file = tempfile::Builder::new().prefix("handoff-").suffix(".md").tempfile()?;
-        file.write_all(text.as_bytes())?;
-        Ok(Self(file))
-    }
-
-    fn path(&self) -> PathBuf {
-        self.0.path().to_owned()
+        Ok(())
     }
 }

@@ -507,3 +507,20 @@ fn an_image_in_a_call_or_a_raw_result_does_not_leave_in_an_export() {
     assert!(!bundle.contains("AAAB"));
     assert_eq!(bundle.matches("[image content unavailable]").count(), 2);
 }
+
+#[test]
+fn calls_without_ids_in_one_turn_are_told_apart() {
+    let commands = ["git commit -am fix", "git push"];
+    let calls = commands
+        .map(|command| json!({"type": "tool_use", "name": "Shell", "input": {"command": command}}));
+    let home = Home::new();
+    home.write(
+        &format!(".cursor/projects/home-dev-app/agent-transcripts/{ID}.jsonl"),
+        json_lines([
+            line("user", asks("Ship it")),
+            line("assistant", json!(calls)),
+            line("assistant", json!([{"type": "text", "text": "Done."}])),
+        ]),
+    );
+    assert_eq!(column(&home.handoff()["published"], "text"), commands);
+}

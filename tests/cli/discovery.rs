@@ -245,3 +245,19 @@ fn options_go_anywhere_and_bad_ones_are_usage_errors() {
         json!({"tool": "claude", "cwd": APP, "sessions": [], "warnings": []})
     );
 }
+
+#[test]
+fn an_error_has_a_kind_and_may_have_a_hint() {
+    let mut elsewhere = Transcript::numbered(1, "/home/dev/other");
+    let home = Home::with(elsewhere.chat(&["Hello"]));
+    let none_here = home.failure(&["show"]);
+    assert_eq!(none_here["kind"], "not_found");
+    let hint = none_here["hint"].as_str().unwrap();
+    assert!(hint.contains("list --all"), "{hint}");
+
+    home.write("taken", "");
+    let export = ["export", &elsewhere.id, "--output", "taken/bundle.json"];
+    assert_eq!(home.failure(&export)["kind"], "unwritable");
+    let backwards = ["show", &elsewhere.id, "--turns", "9.."];
+    assert_eq!(home.failure(&backwards)["kind"], "bad_input");
+}

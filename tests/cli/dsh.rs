@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{APP, Home, codes, column, strings};
+use crate::support::{APP, Home, codes, column, json_lines, strings};
 
 fn recorded(name: &str, command: &str) -> Value {
     Home::with_fixture(&format!("dsh/{name}"), ".dsh").json(&[command, "--cwd", "/home/dev/notes"])
@@ -79,4 +79,48 @@ fn a_torn_last_frame_costs_only_itself_and_the_newest_log_counts() {
     );
     assert_eq!(home.requests(), ["new"]);
     assert_eq!(codes(&home.handoff()), ["unknown_format_version"]);
+}
+
+/// A log in which the agent writes `file`, and then starts a subagent.
+fn delegating_log(id: &str, parent: Option<&str>, file: &str) -> String {
+    let mut header = json!({
+        "type": "session",
+        "version": 4,
+        "id": id,
+        "createdAt": 1_780_000_000_000i64,
+        "cwd": APP,
+    });
+    if let Some(parent) = parent {
+        header["origin"] = json!("subagent");
+        header["parentSession"] = json!(parent);
+    }
+    let text = json!([{"type": "text", "text": "ok"}]);
+    let asks = json!({"content": text, "source": {"kind": "user"}});
+    let mut events = vec![header, json!({"type": "user/message", "data": asks})];
+    for (name, arguments) in [
+        ("write", json!({"file_path": file, "content": "x"})),
+        ("subagent", json!({"description": "the rest"})),
+    ] {
+        let arguments = arguments.to_string();
+        let call = json!({"type": "tool-call", "id": name, "name": name, "arguments": arguments});
+        let result = json!({"toolCallId": name, "content": text});
+        events.push(json!({"type": "assistant/message", "data": {"message": {"content": [call]}}}));
+        events.push(json!({"type": "tool/result", "data": {"message": result}}));
+    }
+    for (seq, event) in events.iter_mut().skip(1).enumerate() {
+        event["seq"] = json!(seq);
+    }
+    json_lines(events)
+}
+
+#[test]
+fn the_edits_of_subagents_count_at_any_depth() {
+    let home = Home::new();
+    for (id, parent) in [("a", None), ("b", Some("a")), ("c", Some("b"))] {
+        let path = format!(".dsh/sessions/--home-dev-app--/{id}/session.v4.jsonl");
+        home.write(&path, delegating_log(id, parent, &format!("{id}.rs")));
+    }
+    let mut files = column(&home.handoff()["files_changed"], "path");
+    files.sort();
+    assert_eq!(files, ["a.rs", "b.rs", "c.rs"]);
 }

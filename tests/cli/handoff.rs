@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Transcript, column};
+use crate::support::{APP, Home, Transcript, column};
 
 #[test]
 fn says_why_it_stopped() {
@@ -391,4 +391,16 @@ fn names_what_was_pushed_and_what_still_runs() {
         handoff["stopped"]["detail"],
         "A subagent in the background has not reported: migrate"
     );
+}
+
+#[test]
+fn a_command_is_a_check_whichever_other_arguments_its_call_has() {
+    let input = json!({"command": "cargo test", "cwd": APP, "workdir": APP, "cmd": 7});
+    let mut transcript = Transcript::new();
+    transcript
+        .user("Fix it")
+        .tool("Bash", input, "FAILED", true, Value::Null);
+    let checks = &Home::with(&transcript).handoff()["checks"];
+    assert_eq!(column(checks, "command"), ["cargo test"]);
+    assert_eq!(column(checks, "ok"), ["false"]);
 }

@@ -127,7 +127,7 @@ fn nothing_waits_for_input_without_a_terminal() {
     }
     assert_eq!(
         home.error(&["resume"]),
-        "choose a host with --in: pi, codex"
+        "choose a host with --in: codex, pi"
     );
     assert!(
         home.error(&["resume", "--in", "pi"])
@@ -151,4 +151,13 @@ fn completions_know_the_commands_below_an_agent() {
         home.command("bash").arg(script).output().unwrap().stdout,
         b"handoff\n"
     );
+}
+
+#[test]
+fn an_agent_that_is_no_host_cannot_be_installed_into() {
+    let home = Home::new();
+    home.write(".claude/settings.json", "{}");
+    let failure = home.failure(&["cursor", "install"]);
+    assert_eq!(failure["kind"], "bad_input");
+    assert!(!home.path.join(".claude/skills").exists());
 }

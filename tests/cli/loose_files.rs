@@ -138,3 +138,18 @@ fn text_before_the_first_message_is_a_warning() {
     assert_eq!(column(&shown["turns"], "text"), ["one", "two"]);
     assert_eq!(codes(&shown), ["preamble_skipped"]);
 }
+
+#[test]
+fn every_command_takes_a_file_for_what_it_holds_and_not_for_its_name() {
+    let home = Home::new();
+    let lines = crate::support::json_lines([
+        json!({"role": "user", "content": "Which index?"}),
+        json!({"role": "assistant", "content": "That one"}),
+    ]);
+    let path = home.write("chat.json", lines);
+    let path = path.to_str().unwrap();
+    assert_eq!(home.json(&["show", path])["tool"], "jsonl");
+    let imported = home.json(&["import", path, "--into", "pi"]);
+    assert_eq!(column(&imported["sessions"], "status"), ["imported"]);
+    assert_eq!(home.requests(), ["Which index?"]);
+}

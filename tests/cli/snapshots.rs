@@ -183,3 +183,15 @@ fn help_of_the_program_and_of_every_command() {
         }
     }
 }
+
+#[test]
+fn the_readme_quotes_the_demo_as_it_is() {
+    let (_, after) = include_str!("../../README.md")
+        .split_once("```text\n")
+        .unwrap();
+    let (excerpt, _) = after.split_once("```").unwrap();
+    let demo = Home::new().text(&["demo"]);
+    for section in excerpt.split("\n\n") {
+        assert!(demo.contains(section), "{section}");
+    }
+}

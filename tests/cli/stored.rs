@@ -105,15 +105,12 @@ fn an_import_keeps_its_title_requests_and_work() {
     }
 }
 
+/// In the other formats, that release wrote a refusal as a failed call's text. Any tool can print
+/// such text, so it stays in the history and is not taken for the user's words.
 #[test]
-fn a_refusal_in_an_import_is_a_decision() {
-    let mut lost_in = Vec::new();
-    for import in IMPORTS {
-        if column(&import.home().handoff()["decisions"], "text") != [REFUSAL] {
-            lost_in.push(import.target);
-        }
-    }
-    assert_eq!(lost_in, [""; 0]);
+fn a_refusal_in_an_import_into_claude_code_is_a_decision() {
+    let decisions = &IMPORTS[0].home().handoff()["decisions"];
+    assert_eq!(column(decisions, "text"), [REFUSAL]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ import urllib.request
 from harness import READER, REPOSITORY, ClientTest
 from model import ANSWER
 
-BUNDLE = REPOSITORY / "tests/fixtures/bundle-1.0.json"
+BUNDLE = REPOSITORY / "tests/fixtures/stored-0.1.0/bundle-1.0.json"
 TITLE = "Imported: Discount and VAT changes"
 RESUMED = ["Second summary", "VAT raised to 21%.", "Finally add a CHANGELOG.md", "File created", "unverified history"]
 RESUME = {

@@ -32,44 +32,17 @@ impl Root {
 pub fn agents() -> Vec<Agent> {
     let mut agents = Vec::new();
     for agent in AGENTS {
+        let root = agent.roots.first().map(|root| Root {
+            variable: root.variable,
+            default: root.default,
+            below: root.below,
+        });
         agents.push(Agent {
-            name: agent.name(),
-            root: root_of(agent.name()),
-            can_be_imported_into: agent.writer().is_some(),
-            tags: TAGS,
+            name: agent.name,
+            root,
+            can_be_imported_into: agent.writer.is_some(),
+            tags: agent.tags,
         });
     }
     agents
 }
-
-// The registry does not yet tell an agent's root or its tags, so the rest of this file does.
-
-fn root_of(agent: &str) -> Option<Root> {
-    let (variable, default, below) = match agent {
-        "claude" => (Some("CLAUDE_CONFIG_DIR"), ".claude", ""),
-        "codex" => (Some("CODEX_HOME"), ".codex", ""),
-        "cursor" => (None, ".cursor", ""),
-        "dsh" => (Some("DSH_HOME"), ".dsh", ""),
-        "gemini" => (Some("GEMINI_CLI_HOME"), "", ".gemini"),
-        "opencode" => (Some("XDG_DATA_HOME"), ".local/share", "opencode"),
-        "pi" => (Some("PI_CODING_AGENT_DIR"), ".pi/agent", ""),
-        _ => return None,
-    };
-    Some(Root {
-        variable,
-        default,
-        below,
-    })
-}
-
-#[rustfmt::skip]
-const TAGS: &[&str] = &[
-    "system", "file", "skill", "human", "assistant", "user", "developer", "instructions", "invoke",
-    "parameter", "thinking", "think", "function_calls", "function_results", "environment_context",
-    "persisted-output", "pasted_content", "state_snapshot", "session_context", "hook_context",
-    "untrusted_context", "turn_aborted", "activated_skill", "skill_content", "system-*", "system_*",
-    "command-*", "local-command-*", "bash-*", "task-notification*", "agent-notification*",
-    "user-prompt*", "user_query*", "user_instructions*", "user_shell*", "user_info*", "ide_*",
-    "tool_use*", "tool_result*", "tool_call*", "tool_response*", "codex_*", "antml:*",
-    "skill_instructions*", "teammate-*",
-];

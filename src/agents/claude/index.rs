@@ -1,30 +1,63 @@
 //! The one pass over a transcript, which keeps a few dozen bytes of each record.
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 
 use super::queue::Operation;
-use super::record::{FORMAT, Record};
-use super::row::Titles;
-use crate::error::Result;
-use crate::json::Json;
-use crate::jsonl::Source;
-use crate::project;
-use crate::session::{Key, Outline, Place, Voice};
-use crate::warning::Warnings;
+use super::record::{LINES, Record};
+use super::subagents::{Launch, Traces};
+use super::titles::Titles;
+use crate::base::error::Result;
+use crate::base::key::Key;
+use crate::base::paths;
+use crate::base::warning::Code;
+use crate::io::json::Json;
+use crate::io::jsonl::Span;
+use crate::io::source::Source;
+use crate::model::{HistoryBuilder, Outline, Place, Voice};
 
-/// A record that is a link in the parent chain.
+#[derive(Default)]
+pub struct Index {
+    /// In the file's order. A record that was written again has its first position and its last
+    /// content.
+    pub nodes: Vec<Node>,
+    positions: HashMap<Key, u32>,
+    pub boundaries: HashMap<Key, Boundary>,
+    pub leaf_hint: Option<LeafHint>,
+    /// For each rewind's marker, how many nodes came before it.
+    pub rewinds: Vec<usize>,
+    pub queue: Vec<(Moment, Operation)>,
+    /// Clients that store attachments also say why a prompt left the queue.
+    pub has_attachments: bool,
+    /// The records that the client took out of the history.
+    pub snipped: HashSet<Key>,
+    /// The calls whose output the client has since replaced.
+    pub cleared: HashSet<Key>,
+    /// The paths of the client's own plan files.
+    pub plan_files: HashSet<Key>,
+    /// The requests that came with a plan.
+    pub given_plans: Vec<Place>,
+    pub titles: Titles,
+    /// The folder that the session was moved to.
+    pub relocated: Option<String>,
+    /// The first record that was written in each folder.
+    pub folders: Vec<Place>,
+    pub subagents: Traces,
+    pub has_known_record: bool,
+}
+
+/// A record that is a link in the chain of parents.
 pub struct Node {
     pub id: Key,
     pub parent: Option<Key>,
     /// The `message.id` that the records of one reply share.
     pub reply: Option<Key>,
     pub kind: Kind,
-    /// Its place, and its turn if `shown`.
+    /// Its place and, if it is shown, its turn.
     pub outline: Outline,
-    pub shown: bool,
+    pub is_shown: bool,
+    /// Whether it tells how the session ended, should nothing follow it.
     pub may_end: bool,
 }
 
@@ -33,17 +66,53 @@ pub enum Kind {
     User,
     Assistant,
     System,
+    /// A compaction.
     Boundary,
-    /// An attachment, progress or a record of unknown type.
+    /// An attachment, progress, or a record of unknown type.
     Link,
+}
+
+/// What a compaction says of the history before it.
+pub struct Boundary {
+    pub logical_parent: Option<Key>,
+    /// The records that stay in the context as they were.
+    pub preserved: Vec<Key>,
+    /// Older clients name only the two ends of that stretch.
+    pub segment: Option<Segment>,
+    /// With "summarize from here", the preserved records come before the summary.
+    pub keeps_start: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub head: Option<Key>,
+    pub tail: Option<Key>,
+}
+
+/// A `last-prompt` record's word on which branch is live.
+#[derive(Clone, Copy)]
+pub struct LeafHint {
+    pub leaf: Option<Key>,
+    /// The user chose that branch, by rewinding.
+    pub is_explicit: bool,
+    pub nodes_before: usize,
+}
+
+/// When a record that is not in the chain was written.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub place: Place,
+    /// The position of the last node before it, links aside. The record belongs to that branch.
+    pub anchor: Option<usize>,
 }
 
 impl Node {
     pub fn says(&self, voice: Voice) -> bool {
-        self.shown && self.outline.voice == voice
+        self.is_shown && self.outline.voice == voice
     }
 
-    /// Whether it opens a turn of the conversation. Words that come with a result or in mid-turn do not.
+    /// Whether it opens a turn of the conversation. Words that come with a result, or in
+    /// mid-turn, do not.
     pub fn is_prompt(&self) -> bool {
         self.says(Voice::Request) && self.kind == Kind::User && self.outline.marks.is_empty()
     }
@@ -55,262 +124,342 @@ impl Node {
     pub fn offset(&self) -> u64 {
         self.outline.place.offset
     }
+
+    fn of(record: &Record, place: Place) -> Option<Self> {
+        let id = match record.uuid.key() {
+            Some(id) => id,
+            None if record.is_message() && record.is_known() => Key::of(&place.offset.to_string()),
+            None => return None,
+        };
+        let kind = match &*record.kind.str() {
+            "user" => Kind::User,
+            "assistant" => Kind::Assistant,
+            "system" if record.subtype.is("compact_boundary") => Kind::Boundary,
+            "system" => Kind::System,
+            _ => Kind::Link,
+        };
+        let outline = record.outline(place);
+        Some(Self {
+            id,
+            parent: record.parent_uuid.key(),
+            reply: if kind == Kind::Assistant {
+                record.message.id.key()
+            } else {
+                None
+            },
+            kind,
+            is_shown: outline.is_some(),
+            outline: outline.unwrap_or(Outline {
+                place,
+                voice: Voice::Note,
+                marks: Box::new([]),
+            }),
+            may_end: record.ending().is_some(),
+        })
+    }
 }
 
-/// What a compaction says of the history before it.
+impl Boundary {
+    fn of(record: &Record) -> Self {
+        let segment = either(
+            record.compact_metadata,
+            "preservedSegment",
+            "preserved_segment",
+        );
+        let messages = record.compact_metadata.get("preservedMessages");
+        let anchor = messages
+            .get("anchorUuid")
+            .or(either(segment, "anchorUuid", "anchor_uuid"));
+        Self {
+            logical_parent: record.logical_parent_uuid.key(),
+            preserved: messages
+                .get("uuids")
+                .items()
+                .into_iter()
+                .filter_map(Json::key)
+                .collect(),
+            segment: segment.exists().then(|| Segment {
+                head: either(segment, "headUuid", "head_uuid").key(),
+                tail: either(segment, "tailUuid", "tail_uuid").key(),
+            }),
+            keeps_start: anchor.key() == record.uuid.key(),
+        }
+    }
+}
+
+/// The SDK spells some members in snake case.
+fn either<'a>(object: Json<'a>, camel_case: &str, snake_case: &str) -> Json<'a> {
+    object.get(camel_case).or(object.get(snake_case))
+}
+
+impl Index {
+    /// Sidechain records are a subagent's. They count as the session's own only in a subagent's
+    /// own file.
+    pub fn build(source: &Source, is_subagent: bool, history: &mut HistoryBuilder) -> Result<Self> {
+        let parse = |json: &str, span: Span| {
+            let record = Record::parse(json)?;
+            let mut place = Place::from(span);
+            // The text of a repaired record is not the file's bytes, so its lengths are of no use.
+            if json.len() == span.len as usize {
+                place.part = record.needed_len(json).unwrap_or(0);
+            }
+            Ok(Scanned::of(&record, place, is_subagent))
+        };
+        let mut pass = Pass::default();
+        let damage = LINES.scan(source, parse, |scanned| pass.take(scanned, history))?;
+        damage.report(&mut history.warnings);
+        history.warnings.add_count(
+            Code::UnknownBlocksSkipped,
+            pass.unknown_blocks,
+            "Skipped {} content block(s) of an unknown kind.",
+        );
+        Ok(pass.index)
+    }
+
+    /// The position of the node with this id.
+    pub fn position(&self, id: Option<Key>) -> Option<usize> {
+        self.positions.get(&id?).map(|position| *position as usize)
+    }
+
+    pub fn parent_of(&self, at: usize) -> Option<usize> {
+        self.position(self.nodes[at].parent)
+    }
+
+    pub fn boundary_at(&self, at: usize) -> Option<&Boundary> {
+        let node = &self.nodes[at];
+        if node.kind == Kind::Boundary {
+            self.boundaries.get(&node.id)
+        } else {
+            None
+        }
+    }
+}
+
+/// What is taken from one record, on any core. Most records are only a node.
 #[derive(Default)]
-pub struct Boundary {
-    pub logical_parent: Option<Key>,
-    /// The records that stay in the context as they were, or just the two ends of that span.
-    pub preserved: Vec<Key>,
-    pub span: Option<(Option<Key>, Option<Key>)>,
-    /// "Summarize from here": the preserved records come before the summary.
-    pub keeps_start: bool,
-}
-
-/// A `last-prompt` record's word on which branch is live.
-#[derive(Clone, Copy)]
-pub struct LeafHint {
-    pub leaf: Option<Key>,
-    pub explicit: bool,
-    /// How many nodes came before it.
-    pub after: usize,
-}
-
-#[derive(Default)]
-pub struct Index {
-    /// In file order. A replayed record has its first place and its last content.
-    pub nodes: Vec<Node>,
-    pub by_id: HashMap<Key, u32>,
-    pub boundaries: HashMap<Key, Boundary>,
-    pub hint: Option<LeafHint>,
-    /// How many nodes came before each rewind's marker.
-    pub rewinds: Vec<usize>,
-    /// The calls and results of subagents that wrote into this file, each with the number of nodes before it.
-    pub inline: Vec<(usize, Outline)>,
-    pub inline_agents: HashSet<Key>,
-    pub queue: Vec<(Place, Operation)>,
-    pub has_attachments: bool,
-    pub snipped: HashSet<Key>,
-    pub cleared: HashSet<Key>,
-    pub plan_files: HashSet<Key>,
-    pub given_plans: Vec<Place>,
-    pub titles: Titles,
-    pub relocated: Option<String>,
-    /// The first record in each folder.
-    pub folders: Vec<Place>,
-    pub known_records: usize,
-    pub warnings: Warnings,
-}
-
-/// What the pass takes from one record. Most records are only a node.
-#[derive(Default)]
-struct Item {
+struct Scanned {
     place: Place,
     node: Option<Node>,
     folder: Option<Key>,
-    extras: Vec<Extra>,
+    unknown_kind: Option<String>,
+    signs: Vec<Sign>,
 }
 
-enum Extra {
+/// Something that a record tells besides its turn.
+enum Sign {
     Boundary(Key, Boundary),
-    Hint(Option<Key>, bool),
-    Inline(Outline, Option<Key>),
+    Leaf {
+        id: Option<Key>,
+        is_explicit: bool,
+    },
     Queue(Operation),
+    Attachment,
     Snipped(Key),
     Cleared(Key),
     PlanFile(Key),
     GivenPlan,
     Titles(Titles),
     Relocated(String),
-    Attachment,
+    /// It may be one of the client's own commands.
     Command,
     CommandOutput,
-    /// The record has no `uuid`, so it follows the one before it.
+    /// It has no `uuid`, so it follows the record before it.
     Unlinked,
-    UnknownRecord(String),
     UnknownBlocks(usize),
+    /// It is the result of a call that started a subagent.
+    Launch(Key, Launch),
+    /// It is a turn of the subagent with this id.
+    Inline(Outline, Option<Key>),
 }
 
-impl Index {
-    /// In a subagent's own file, `sidechains_count`.
-    pub fn build(source: &Source, sidechains_count: bool) -> Result<Self> {
-        let mut index = Self::default();
-        let (mut folders, mut unknown, mut unknown_blocks) = (HashSet::default(), BTreeMap::new(), 0);
-        let mut command: Option<usize> = None;
-        let parse = |json: &str, place: Place| {
-            let record = Record::parse(json)?;
-            // A repaired record's text is not the file's bytes.
-            let part = record.needed_len(json).filter(|_| json.len() == place.len as usize).unwrap_or(0);
-            Ok(Item::of(&record, Place { part, ..place }, sidechains_count))
+impl Scanned {
+    fn of(record: &Record, place: Place, is_subagent: bool) -> Self {
+        let mut scanned = Self {
+            place,
+            ..Self::default()
         };
-        let damage = FORMAT.scan(source, parse, |Item { place, mut node, folder, extras }| {
-            index.known_records += 1;
-            if folder.is_some_and(|folder| folders.insert(folder)) {
-                index.folders.push(place);
-            }
-            let after = index.nodes.len();
-            for extra in extras {
-                match extra {
-                    Extra::Boundary(id, boundary) => {
-                        index.hint = None;
-                        index.boundaries.insert(id, boundary);
-                    }
-                    Extra::Hint(leaf, explicit) => {
-                        index.rewinds.extend(explicit.then_some(after));
-                        index.hint = Some(LeafHint { leaf, explicit, after });
-                    }
-                    Extra::Inline(outline, agent) => {
-                        index.inline_agents.extend(agent);
-                        index.inline.push((after, outline));
-                    }
-                    Extra::Queue(operation) => index.queue.push((place, operation)),
-                    Extra::Snipped(id) => index.snipped.extend([id]),
-                    Extra::Cleared(id) => index.cleared.extend([id]),
-                    Extra::PlanFile(path) => index.plan_files.extend([path]),
-                    Extra::GivenPlan => index.given_plans.push(place),
-                    Extra::Titles(titles) => index.titles.update(titles),
-                    Extra::Relocated(cwd) => index.relocated = Some(cwd),
-                    Extra::Attachment => index.has_attachments = true,
-                    Extra::Command => command = Some(after),
-                    Extra::CommandOutput => {
-                        let own = command.filter(|at| at + 1 == after).and_then(|at| index.nodes.get_mut(at));
-                        own.into_iter().for_each(|own| own.shown = false);
-                    }
-                    Extra::Unlinked => {
-                        node.iter_mut().for_each(|node| node.parent = index.nodes.last().map(|last| last.id))
-                    }
-                    Extra::UnknownRecord(kind) => {
-                        index.known_records -= 1;
-                        *unknown.entry(kind).or_insert(0) += 1;
-                    }
-                    Extra::UnknownBlocks(count) => unknown_blocks += count,
+        if record.is_sidechain.is_true() && !is_subagent {
+            scanned.note_inline(record, record.agent_id);
+            return scanned;
+        }
+        scanned.node = Node::of(record, place);
+        scanned.folder = record.cwd.key();
+        if record.is_known() {
+            scanned.note_kind(record);
+        } else {
+            scanned.unknown_kind = Some(record.kind.str().into());
+        }
+        for id in either(record.snip_metadata, "removedUuids", "removed_uuids").items() {
+            scanned.signs.extend(id.key().map(Sign::Snipped));
+        }
+        if record.may_be_clients_command() {
+            scanned.signs.push(Sign::Command);
+        }
+        if record.is_command_output() {
+            scanned.signs.push(Sign::CommandOutput);
+        }
+        if let Some(carried) = record.carried() {
+            scanned.note_inline(&carried, record.data.agent_id);
+        }
+        scanned
+    }
+
+    fn note_kind(&mut self, record: &Record) {
+        let signs = &mut self.signs;
+        match &*record.kind.str() {
+            "user" | "assistant" => self.note_message(record),
+            "system" if record.subtype.is("compact_boundary") => {
+                if let Some(id) = record.uuid.key() {
+                    signs.push(Sign::Boundary(id, Boundary::of(record)));
                 }
             }
-            if let Some(node) = node {
-                index.insert(node);
-            }
-        })?;
-        damage.report(&mut index.warnings);
-        index.warnings.unknown_records(&unknown);
-        index.warnings.count(
-            "unknown_blocks_skipped",
-            unknown_blocks,
-            "Skipped {} content block(s) of an unknown kind.",
-        );
-        Ok(index)
-    }
-
-    fn insert(&mut self, node: Node) {
-        match self.by_id.entry(node.id) {
-            Entry::Occupied(first) => self.nodes[*first.get() as usize] = node,
-            Entry::Vacant(entry) => {
-                entry.insert(self.nodes.len() as u32);
-                self.nodes.push(node);
-            }
-        }
-    }
-
-    pub fn position(&self, id: Option<Key>) -> Option<usize> {
-        self.by_id.get(&id?).map(|position| *position as usize)
-    }
-}
-
-impl Item {
-    fn of(record: &Record, place: Place, sidechains_count: bool) -> Self {
-        let mut item = Self { place, ..Self::default() };
-        if record.is_sidechain.is_true() && !sidechains_count {
-            item.note_subagent(record, record.agent_id);
-            return item;
-        }
-        item.folder = record.cwd.key();
-        let extras = &mut item.extras;
-        let mut kind = Kind::Link;
-        match &*record.kind.str() {
-            other if !record.is_known() => extras.push(Extra::UnknownRecord(other.into())),
-            "user" => kind = Kind::User,
-            "assistant" => kind = Kind::Assistant,
-            "system" if record.subtype.is("compact_boundary") => {
-                kind = Kind::Boundary;
-                extras.extend(record.uuid.key().map(|id| Extra::Boundary(id, Boundary::of(record))));
-            }
-            "system" => kind = Kind::System,
             "attachment" => {
-                extras.push(Extra::Attachment);
-                extras.extend(
-                    record
-                        .attachment
-                        .plan_file_path
-                        .text()
-                        .map(|path| Extra::PlanFile(Key::of(&project::normalize(&path)))),
-                );
+                signs.push(Sign::Attachment);
+                if let Some(path) = record.attachment.plan_file_path.text() {
+                    signs.push(Sign::PlanFile(Key::of(&paths::normalize(&path))));
+                }
             }
             "last-prompt" if record.leaf_uuid.exists() || record.explicit.is_true() => {
-                extras.push(Extra::Hint(record.leaf_uuid.key(), record.explicit.is_true()));
+                let is_explicit = record.explicit.is_true();
+                signs.push(Sign::Leaf {
+                    id: record.leaf_uuid.key(),
+                    is_explicit,
+                });
             }
-            "queue-operation" => extras.extend(Operation::of(record).map(Extra::Queue)),
-            "custom-title" | "ai-title" | "summary" => extras.push(Extra::Titles(Titles::of(record))),
-            "relocated" => extras.extend(record.relocated_cwd.string().map(Extra::Relocated)),
+            "queue-operation" => signs.extend(Operation::of(record).map(Sign::Queue)),
+            "custom-title" | "ai-title" | "summary" => signs.push(Sign::Titles(Titles::of(record))),
+            "relocated" => signs.extend(record.relocated_cwd.nonblank().map(Sign::Relocated)),
             "content-replacement" if !record.agent_id.exists() => {
-                let ids = record
-                    .replacements
-                    .items()
-                    .into_iter()
-                    .filter_map(|item| either(item, "toolUseId", "tool_use_id").key());
-                extras.extend(ids.map(Extra::Cleared));
+                for item in record.replacements.items() {
+                    signs.extend(
+                        either(item, "toolUseId", "tool_use_id")
+                            .key()
+                            .map(Sign::Cleared),
+                    );
+                }
             }
             _ => {}
         }
-        let snipped = either(record.snip_metadata, "removedUuids", "removed_uuids").items();
-        extras.extend(snipped.into_iter().filter_map(Json::key).map(Extra::Snipped));
-        extras.extend(record.may_be_own_command().then_some(Extra::Command));
-        extras.extend(record.is_command_output().then_some(Extra::CommandOutput));
-        let is_message = matches!(kind, Kind::User | Kind::Assistant);
-        if is_message {
-            extras.extend(Some(record.unknown_blocks()).filter(|count| *count > 0).map(Extra::UnknownBlocks));
-            extras.extend(record.plan_content.exists().then_some(Extra::GivenPlan));
-            extras.extend((!record.uuid.exists()).then_some(Extra::Unlinked));
+    }
+
+    fn note_message(&mut self, record: &Record) {
+        let unknown_blocks = record.count_unknown_blocks();
+        if unknown_blocks > 0 {
+            self.signs.push(Sign::UnknownBlocks(unknown_blocks));
         }
-        item.node = record.uuid.key().or_else(|| is_message.then(|| Key::of(&place.offset.to_string()))).map(|id| {
-            let outline = record.outline(place);
-            Node {
-                id,
-                parent: record.parent_uuid.key(),
-                reply: record.message.id.key().filter(|_| kind == Kind::Assistant),
-                kind,
-                shown: outline.is_some(),
-                outline: outline.unwrap_or_else(|| Outline::new(place, Voice::Note, &[], std::iter::empty())),
-                may_end: is_message && record.ending().is_some(),
+        if record.plan_content.exists() {
+            self.signs.push(Sign::GivenPlan);
+        }
+        if !record.uuid.exists() {
+            self.signs.push(Sign::Unlinked);
+        }
+        if let Some((call, launch)) = Launch::of(record) {
+            self.signs.push(Sign::Launch(call, launch));
+        }
+    }
+
+    fn note_inline(&mut self, subagents_record: &Record, agent_id: Json) {
+        if let Some(outline) = subagents_record.outline(self.place) {
+            self.signs.push(Sign::Inline(outline, agent_id.key()));
+        }
+    }
+}
+
+/// Takes the scanned records in the file's order.
+#[derive(Default)]
+struct Pass {
+    index: Index,
+    folders_met: HashSet<Key>,
+    /// The position of the last node that is no link.
+    anchor: Option<usize>,
+    /// The position of the last node that may be one of the client's own commands.
+    last_command: Option<usize>,
+    unknown_blocks: usize,
+}
+
+impl Pass {
+    fn take(&mut self, mut scanned: Scanned, history: &mut HistoryBuilder) {
+        match scanned.unknown_kind {
+            Some(kind) => history.skip_unknown(kind),
+            None => self.index.has_known_record = true,
+        }
+        if scanned
+            .folder
+            .is_some_and(|folder| self.folders_met.insert(folder))
+        {
+            self.index.folders.push(scanned.place);
+        }
+        for sign in scanned.signs {
+            self.heed(sign, scanned.place, scanned.node.as_mut());
+        }
+        if let Some(node) = scanned.node {
+            self.insert(node);
+        }
+    }
+
+    fn heed(&mut self, sign: Sign, place: Place, node: Option<&mut Node>) {
+        let index = &mut self.index;
+        let nodes_before = index.nodes.len();
+        let moment = Moment {
+            place,
+            anchor: self.anchor,
+        };
+        match sign {
+            Sign::Boundary(id, boundary) => {
+                index.leaf_hint = None;
+                index.boundaries.insert(id, boundary);
             }
-        });
-        if let Some(carried) = record.carried() {
-            item.note_subagent(&carried, record.data.agent_id);
+            Sign::Leaf { id, is_explicit } => {
+                if is_explicit {
+                    index.rewinds.push(nodes_before);
+                }
+                index.leaf_hint = Some(LeafHint {
+                    leaf: id,
+                    is_explicit,
+                    nodes_before,
+                });
+            }
+            Sign::Queue(operation) => index.queue.push((moment, operation)),
+            Sign::Attachment => index.has_attachments = true,
+            Sign::Snipped(id) => index.snipped.extend([id]),
+            Sign::Cleared(id) => index.cleared.extend([id]),
+            Sign::PlanFile(path) => index.plan_files.extend([path]),
+            Sign::GivenPlan => index.given_plans.push(place),
+            Sign::Titles(titles) => index.titles.update(titles),
+            Sign::Relocated(folder) => index.relocated = Some(folder),
+            Sign::Command => self.last_command = Some(nodes_before),
+            Sign::CommandOutput => {
+                // The client answered the command itself, so it was no request.
+                if let Some(command) = self.last_command
+                    && command + 1 == nodes_before
+                {
+                    index.nodes[command].is_shown = false;
+                }
+            }
+            Sign::Unlinked => {
+                if let Some(node) = node {
+                    node.parent = index.nodes.last().map(|previous| previous.id);
+                }
+            }
+            Sign::UnknownBlocks(count) => self.unknown_blocks += count,
+            Sign::Launch(call, launch) => index.subagents.note_launch(call, launch),
+            Sign::Inline(outline, agent) => {
+                index.subagents.note_inline(self.anchor, outline, agent)
+            }
         }
-        item
     }
 
-    fn note_subagent(&mut self, record: &Record, agent: Json) {
-        self.extras.extend(record.outline(self.place).map(|outline| Extra::Inline(outline, agent.key())));
-    }
-}
-
-impl Boundary {
-    fn of(record: &Record) -> Self {
-        let segment = either(record.compact_metadata, "preservedSegment", "preserved_segment");
-        let messages = record.compact_metadata.get("preservedMessages");
-        let anchor = messages.get("anchorUuid").key().or_else(|| either(segment, "anchorUuid", "anchor_uuid").key());
-        Self {
-            logical_parent: record.logical_parent_uuid.key(),
-            preserved: messages.get("uuids").items().into_iter().filter_map(Json::key).collect(),
-            span: segment.exists().then(|| {
-                (either(segment, "headUuid", "head_uuid").key(), either(segment, "tailUuid", "tail_uuid").key())
-            }),
-            keeps_start: anchor == record.uuid.key(),
+    fn insert(&mut self, node: Node) {
+        let nodes = &mut self.index.nodes;
+        match self.index.positions.entry(node.id) {
+            Entry::Occupied(first) => nodes[*first.get() as usize] = node,
+            Entry::Vacant(entry) => {
+                entry.insert(nodes.len() as u32);
+                if node.kind != Kind::Link {
+                    self.anchor = Some(nodes.len());
+                }
+                nodes.push(node);
+            }
         }
     }
-}
-
-/// The SDK spells some members in snake case.
-fn either<'a>(object: Json<'a>, name: &str, other: &str) -> Json<'a> {
-    Some(object.get(name)).filter(|member| member.exists()).unwrap_or_else(|| object.get(other))
 }

@@ -1,104 +1,109 @@
 //! Claude Code, clients 1.0 to 2.1.
 //!
-//! `index` makes one pass over a transcript, `branch` finds the active history in it, and
-//! `transcript` turns that into a session whose turns `turn` loads on demand.
+//! A transcript is a tree of records, with rewinds, compactions and parallel calls in it. It is
+//! read in three steps:
+//!
+//! 1. `index` makes one pass over the file. For each `record`, `turn` says what it holds, with the
+//!    help of `words` and `results`.
+//! 2. `branch` finds the active history in the tree, and `queue` the prompts that have no record.
+//! 3. `transcript` puts those into a history, and later loads its turns.
 
 mod branch;
+mod folders;
 mod index;
+mod parallel_calls;
 mod queue;
 mod record;
+mod results;
 mod row;
 mod store;
 mod subagents;
+mod titles;
 mod tools;
 mod transcript;
 mod turn;
 mod words;
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Agent, Caller, Scope, Writer, files};
-use crate::env::Env;
-use crate::error::Result;
-use crate::jsonl::Source;
-use crate::project::Project;
-use crate::session::{Header, Session};
-use crate::warning::Warnings;
-use record::{FORMAT, Record};
-pub use transcript::read;
-pub use write::Records;
+pub(super) use transcript::read_detached;
+pub(super) use write::{Destination, RecordChain};
 
-pub struct Claude;
+use super::{Agent, CallerVariables, FirstPrompt, Host, Root};
+use crate::base::error::Result;
+use crate::io::source::Source;
+use crate::model::Session;
 
-fn header() -> Header {
-    Header { tool: "claude", source: "claude-code", ..Header::default() }
-}
+const ROOT: Root = Root {
+    variable: Some("CLAUDE_CONFIG_DIR"),
+    default: ".claude",
+    below: "",
+};
+const SOURCE: &str = "claude-code";
+
+pub static AGENT: Agent = Agent {
+    name: "claude",
+    label: "Claude Code",
+    format: &transcript::ClaudeFormat,
+    store: Some(&store::ClaudeStore),
+    roots: &[ROOT],
+    tools: tools::TOOLS,
+    tags: &[
+        "agent-notification*",
+        "bash-*",
+        "command-*",
+        "ide_*",
+        "local-command-*",
+        "pasted_content",
+        "persisted-output",
+        "post-tool-use-hook",
+        "session-start-hook",
+        "system-reminder",
+        "task-notification*",
+        "teammate-*",
+        "tools-used-before-summary",
+        "user-memory-input",
+        "user-prompt*",
+    ],
+    limit_words: &[
+        "limit reached",
+        "hit your",
+        "credit balance",
+        "out of extra usage",
+    ],
+    added_words: &[
+        results::STOPPED,
+        results::REFUSED,
+        results::LAUNCHED,
+        results::ANSWER,
+        turn::DOCUMENT,
+    ],
+    caller: CallerVariables {
+        session_id: Some("CLAUDE_CODE_SESSION_ID"),
+        marker: Some("CLAUDECODE"),
+    },
+    writer: Some(&write::ClaudeWriter),
+    host: Some(Host {
+        program: "claude",
+        config: ROOT,
+        skill_prefix: "/",
+        files: &[],
+        first_prompt: FirstPrompt::Argument(&[]),
+        resume: &["--resume", "{}"],
+        session_variables: &[
+            "CLAUDECODE",
+            "CLAUDE_CODE_SESSION_ID",
+            "CLAUDE_PID",
+            "CLAUDE_CODE_ENTRYPOINT",
+            "CLAUDE_CODE_CHILD_SESSION",
+        ],
+    }),
+};
 
 /// An invented session, for a machine with no agent.
 pub fn demo() -> Result<Session> {
     let path = Path::new("7d3c1a52-9b0e-4f6a-8c41-2e5d90b7a3f4.jsonl");
-    transcript::read(Source::from_bytes(path, include_bytes!("demo.jsonl").to_vec()))
-}
-
-impl Agent for Claude {
-    fn name(&self) -> &'static str {
-        "claude"
-    }
-
-    fn label(&self) -> &'static str {
-        "Claude Code"
-    }
-
-    fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        files::glance(store::transcripts(env, scope, warnings), warnings, |path| {
-            let header = row::glance(&Source::open(path)?)?;
-            Ok(match scope {
-                Scope::MovedTo(project) => {
-                    header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)).then_some(header)
-                }
-                _ => Some(header),
-            })
-        })
-    }
-
-    fn sessions_move(&self) -> bool {
-        true
-    }
-
-    fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
-        row::worked_in(header, project)
-    }
-
-    fn describe(&self, _: &Env, header: Header) -> Result<Option<Header>> {
-        row::describe(header)
-    }
-
-    fn open(&self, _: &Env, header: Header) -> Result<Session> {
-        transcript::read(Source::open(&header.path)?)
-    }
-
-    fn recognises(&self, source: &Source) -> Result<bool> {
-        Ok(FORMAT.first_of_few(source, |json| Record::parse(json).ok()?.is_known().then_some(()))?.is_some())
-    }
-
-    fn is_all_in_file(&self, _: &Header) -> bool {
-        true
-    }
-
-    fn side_files(&self, env: &Env, scope: Scope) -> Vec<PathBuf> {
-        store::stored_outputs(env, scope)
-    }
-
-    fn writer(&self) -> Option<&dyn Writer> {
-        Some(self)
-    }
-
-    fn caller(&self, env: &Env) -> Option<Caller> {
-        Caller::from_env(env, "CLAUDE_CODE_SESSION_ID", "CLAUDECODE")
-    }
-
-    fn is_running(&self, env: &Env, header: &Header) -> bool {
-        store::is_running(env, &header.id)
-    }
+    let source = Source::from_bytes(path, include_bytes!("demo.jsonl").to_vec());
+    Ok(AGENT.sign_session(read_detached(source)?))
 }

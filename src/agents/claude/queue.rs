@@ -2,23 +2,23 @@
 
 use std::collections::VecDeque;
 
-use super::index::{Index, Kind};
+use super::index::{Index, Kind, Moment, Node};
 use super::record::Record;
-use crate::error::Result;
-use crate::inert::one_line;
-use crate::session::{Outcome, Outline, Place, Store, Turn, Voice};
+use crate::base::error::Result;
+use crate::base::text::one_line;
+use crate::model::{Loader, Outcome, Outline, Turn, Voice};
 
-/// How many waiting prompts an arrival is compared with. People queue a handful.
+/// How many waiting prompts an arrival is compared with. People queue only a handful.
 const MAX_WAITING: usize = 64;
 
 pub enum Operation {
     Enqueue,
     /// The oldest prompt becomes a `user` record.
     Dequeue,
-    /// A prompt was handed to the model in mid-turn, or taken back.
+    /// A prompt was handed to the model in mid-turn, or was taken back.
     Remove {
-        text: Option<String>,
-        absorbed: Option<bool>,
+        gist: Option<String>,
+        is_absorbed: Option<bool>,
     },
     /// The user took the queue back into the editor.
     PopAll,
@@ -30,8 +30,11 @@ impl Operation {
             "enqueue" => Self::Enqueue,
             "dequeue" => Self::Dequeue,
             "remove" => Self::Remove {
-                text: record.turn().map(|turn| gist(&turn)),
-                absorbed: record.reason.text().map(|reason| reason == "absorbed_mid_turn"),
+                gist: record.turn().as_ref().map(gist),
+                is_absorbed: record
+                    .reason
+                    .text()
+                    .map(|reason| reason == "absorbed_mid_turn"),
             },
             "popAll" | "popOne" => Self::PopAll,
             _ => return None,
@@ -39,75 +42,124 @@ impl Operation {
     }
 }
 
-/// What became of the prompts that have no record of their own. Both lists are in file order, with
-/// the offset at which each left the queue or entered it.
-#[derive(Default)]
+/// A turn that has no record in the chain, and the moment that it belongs to.
 pub struct Queued {
-    pub absorbed: Vec<(u64, Outline)>,
-    pub undelivered: Vec<(u64, String)>,
+    pub moment: Moment,
+    pub outline: Outline,
+}
+
+/// What became of the queue's prompts that have no record of their own, in the file's order.
+#[derive(Default)]
+pub struct Leftovers {
+    /// The model read these in mid-turn.
+    pub absorbed: Vec<Queued>,
+    pub undelivered: Vec<Queued>,
+}
+
+/// Plays the queue's operations again, beside the records that came of them.
+pub fn replay(index: &Index, loader: &dyn Loader) -> Result<Leftovers> {
+    let mut queue = Queue {
+        loader,
+        gives_reasons: index.has_attachments,
+        waiting: VecDeque::new(),
+        dequeued: 0,
+        removed: Vec::new(),
+        leftovers: Leftovers::default(),
+    };
+    let mut operations = index.queue.iter().peekable();
+    for node in &index.nodes {
+        let is_earlier = |(moment, _): &&(Moment, Operation)| moment.place.offset < node.offset();
+        while let Some((moment, operation)) = operations.next_if(is_earlier) {
+            queue.apply(*moment, operation);
+        }
+        if !queue.is_empty() && may_come_from_queue(node) {
+            queue.note_arrival(&gist(&loader.load(node.outline.place)?), node.is_prompt());
+        } else if node.says(Voice::Reply) {
+            queue.settle();
+        }
+    }
+    for (moment, operation) in operations {
+        queue.apply(*moment, operation);
+    }
+    // With no reply after it, nothing shows that a dequeued prompt was read.
+    queue.dequeued = 0;
+    queue.settle();
+    queue.strand_all_waiting();
+
+    let mut leftovers = queue.leftovers;
+    leftovers
+        .absorbed
+        .sort_by_key(|queued| queued.moment.place.offset);
+    leftovers
+        .undelivered
+        .sort_by_key(|queued| queued.moment.place.offset);
+    Ok(leftovers)
+}
+
+fn may_come_from_queue(node: &Node) -> bool {
+    node.says(Voice::Request)
+        || node.says(Voice::Shell)
+        || node
+            .outline
+            .results()
+            .any(|(_, outcome)| outcome == Outcome::Reported)
+        || (node.is_shown && node.kind == Kind::Link)
+}
+
+/// What a prompt is known by when it arrives.
+fn gist(turn: &Turn) -> String {
+    match turn.results.first() {
+        Some(report) => one_line(&report.content),
+        None => one_line(&turn.text),
+    }
 }
 
 struct Prompt {
-    place: Place,
+    /// The record that has its text.
+    moment: Moment,
     turn: Option<Turn>,
     gist: String,
 }
 
 impl Prompt {
     fn is_report(&self) -> bool {
-        self.turn.as_ref().is_some_and(|turn| turn.voice == Voice::Results)
+        self.turn
+            .as_ref()
+            .is_some_and(|turn| turn.voice == Voice::Results)
+    }
+
+    fn is_part_of(&self, arrival: &str) -> bool {
+        !self.gist.is_empty() && arrival.contains(&self.gist)
     }
 }
 
-/// What a prompt is recognised by when it arrives.
-fn gist(turn: &Turn) -> String {
-    one_line(turn.results.first().map_or(&turn.text, |report| &report.content))
+/// A prompt that has left the queue. A record of its own may still follow.
+struct Removed {
+    prompt: Prompt,
+    moment: Moment,
+    is_absorbed: bool,
 }
 
-pub fn replay(index: &Index, store: &dyn Store) -> Result<Queued> {
-    let mut replay = Replay::default();
-    let mut operations = index.queue.iter().peekable();
-    for node in &index.nodes {
-        while let Some((place, operation)) = operations.next_if(|(place, _)| place.offset < node.offset()) {
-            replay.apply(*place, operation, index, store);
-        }
-        let is_report = node.outline.results().any(|(_, outcome)| outcome == Outcome::Report);
-        let may_be_queued = node.says(Voice::Request)
-            || node.says(Voice::Shell)
-            || is_report
-            || (node.shown && node.kind == Kind::Link);
-        if may_be_queued && !(replay.waiting.is_empty() && replay.removed.is_empty()) {
-            replay.arrive(&gist(&store.load(node.outline.place)?), node.is_prompt());
-        } else if node.says(Voice::Reply) {
-            replay.settle();
-        }
-    }
-    operations.for_each(|(place, operation)| replay.apply(*place, operation, index, store));
-    // With no reply after it, nothing shows that a prompt was read.
-    replay.dequeued = 0;
-    replay.settle();
-    std::mem::take(&mut replay.waiting).into_iter().for_each(|prompt| replay.strand(prompt));
-    replay.queued.undelivered.sort();
-    replay.queued.absorbed.sort_by_key(|(offset, _)| *offset);
-    Ok(replay.queued)
-}
-
-#[derive(Default)]
-struct Replay {
+struct Queue<'a> {
+    loader: &'a dyn Loader,
+    /// Older clients give no reason for a removal, and remove a prompt only to deliver it.
+    gives_reasons: bool,
     waiting: VecDeque<Prompt>,
-    /// How many have left the queue for a `user` record that has not come yet.
+    /// How many of the waiting prompts have left for a `user` record that has not come yet.
     dequeued: usize,
-    /// Removed at this offset, and whether for the model. A record of its own may still follow.
-    removed: Vec<(u64, Prompt, bool)>,
-    queued: Queued,
+    removed: Vec<Removed>,
+    leftovers: Leftovers,
 }
 
-impl Replay {
-    fn apply(&mut self, place: Place, operation: &Operation, index: &Index, store: &dyn Store) {
+impl Queue<'_> {
+    fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.removed.is_empty()
+    }
+
+    fn apply(&mut self, moment: Moment, operation: &Operation) {
         match operation {
             Operation::Enqueue => {
-                let turn = store.load(place).ok();
-                self.waiting.push_back(Prompt { place, gist: turn.as_ref().map(gist).unwrap_or_default(), turn });
+                self.waiting.push_back(self.prompt_at(moment));
                 if self.waiting.len() > MAX_WAITING
                     && let Some(oldest) = self.waiting.pop_front()
                 {
@@ -116,54 +168,104 @@ impl Replay {
             }
             Operation::Dequeue => self.dequeued = self.waiting.len().min(self.dequeued + 1),
             Operation::PopAll => self.waiting.truncate(self.dequeued),
-            Operation::Remove { text, absorbed } => {
-                // With no text it is the oldest, but for reports, which leave the queue without a trace.
-                let oldest = || self.waiting.iter().position(|prompt| !prompt.is_report()).unwrap_or(0);
-                let with_text = |text: &String| self.waiting.iter().position(|prompt| prompt.gist == *text);
-                let at = text.as_ref().map_or_else(|| Some(oldest()), with_text);
-                // Clients that store no attachments give no reason, and remove a prompt only to deliver it.
-                let absorbed = absorbed.unwrap_or(!index.has_attachments);
-                let logged_here = || Some(Prompt { place, turn: store.load(place).ok(), gist: text.clone()? });
-                let prompt = at.and_then(|at| self.waiting.remove(at)).or_else(logged_here);
-                self.removed.extend(prompt.map(|prompt| (place.offset, prompt, absorbed)));
+            Operation::Remove { gist, is_absorbed } => {
+                if let Some(prompt) = self.take_removed(gist.as_deref(), moment) {
+                    let is_absorbed = is_absorbed.unwrap_or(!self.gives_reasons);
+                    self.removed.push(Removed {
+                        prompt,
+                        moment,
+                        is_absorbed,
+                    });
+                }
             }
         }
     }
 
-    /// Several queued prompts can arrive as one record.
-    fn arrive(&mut self, text: &str, is_prompt: bool) {
-        let is_part = |prompt: &Prompt| !prompt.gist.is_empty() && text.contains(&prompt.gist);
-        if let Some(at) = self.removed.iter().position(|(_, prompt, _)| is_part(prompt)) {
-            self.removed.remove(at);
-            return;
-        }
-        let (before, dequeued) = (self.waiting.len(), self.dequeued > 0);
-        self.waiting.retain(|prompt| !(prompt.gist == text || dequeued && is_part(prompt)));
-        self.dequeued = self.dequeued.saturating_sub(before - self.waiting.len());
-        // It was typed at an idle client, so what still waits is left from one that was killed.
-        if is_prompt && !dequeued {
-            std::mem::take(&mut self.waiting).into_iter().for_each(|prompt| self.strand(prompt));
+    fn prompt_at(&self, moment: Moment) -> Prompt {
+        let turn = self.loader.load(moment.place).ok();
+        Prompt {
+            moment,
+            gist: turn.as_ref().map(gist).unwrap_or_default(),
+            turn,
         }
     }
 
-    /// The model has replied, so whatever was on its way has arrived, in some form.
+    fn take_removed(&mut self, gist: Option<&str>, removal: Moment) -> Option<Prompt> {
+        let Some(gist) = gist else {
+            // Then it is the oldest, except that reports leave the queue without a trace.
+            let oldest = self.waiting.iter().position(|prompt| !prompt.is_report());
+            return self.waiting.remove(oldest.unwrap_or(0));
+        };
+        match self.waiting.iter().position(|prompt| prompt.gist == gist) {
+            Some(at) => self.waiting.remove(at),
+            // Its enqueueing is not in the file, but the removal has its text too.
+            None => Some(self.prompt_at(removal)),
+        }
+    }
+
+    /// A record with this text was written. Several queued prompts can arrive as one record.
+    fn note_arrival(&mut self, text: &str, is_prompt: bool) {
+        if let Some(at) = self
+            .removed
+            .iter()
+            .position(|removed| removed.prompt.is_part_of(text))
+        {
+            self.removed.remove(at);
+            return;
+        }
+        let was_expected = self.dequeued > 0;
+        let count_before = self.waiting.len();
+        let has_arrived =
+            |prompt: &Prompt| prompt.gist == text || (was_expected && prompt.is_part_of(text));
+        self.waiting.retain(|prompt| !has_arrived(prompt));
+        self.dequeued = self
+            .dequeued
+            .saturating_sub(count_before - self.waiting.len());
+        // It was typed at an idle client, so whatever still waits was left by one that was killed.
+        if is_prompt && !was_expected {
+            self.strand_all_waiting();
+        }
+    }
+
+    /// The model has replied, so whatever was on its way has arrived in some form.
     fn settle(&mut self) {
-        self.waiting.drain(..std::mem::take(&mut self.dequeued).min(self.waiting.len()));
-        for (offset, prompt, absorbed) in std::mem::take(&mut self.removed) {
+        self.waiting.drain(..self.dequeued.min(self.waiting.len()));
+        self.dequeued = 0;
+        for Removed {
+            prompt,
+            moment,
+            is_absorbed,
+        } in std::mem::take(&mut self.removed)
+        {
             match &prompt.turn {
-                Some(turn) if absorbed => self.queued.absorbed.push((offset, Outline::of(turn, prompt.place))),
+                Some(turn) if is_absorbed => {
+                    let outline = Outline::of(turn, prompt.moment.place);
+                    self.leftovers.absorbed.push(Queued { moment, outline });
+                }
                 _ => self.strand(prompt),
             }
         }
     }
 
-    /// A report is history whether or not the model read it.
-    fn strand(&mut self, Prompt { place, turn, .. }: Prompt) {
-        match turn {
-            Some(turn) if turn.voice == Voice::Request => self.queued.undelivered.push((place.offset, turn.text)),
-            Some(turn) if turn.voice == Voice::Results => {
-                self.queued.absorbed.push((place.offset, Outline::of(&turn, place)))
+    fn strand_all_waiting(&mut self) {
+        for prompt in std::mem::take(&mut self.waiting) {
+            self.strand(prompt);
+        }
+    }
+
+    /// Gives up on a prompt that never reached the model.
+    fn strand(&mut self, Prompt { moment, turn, .. }: Prompt) {
+        let Some(turn) = turn else {
+            return;
+        };
+        let mut outline = Outline::of(&turn, moment.place);
+        match turn.voice {
+            Voice::Request => {
+                outline.voice = Voice::Undelivered;
+                self.leftovers.undelivered.push(Queued { moment, outline });
             }
+            // A report is history whether or not the model read it.
+            Voice::Results => self.leftovers.absorbed.push(Queued { moment, outline }),
             _ => {}
         }
     }

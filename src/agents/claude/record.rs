@@ -4,20 +4,24 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::json::{Content, Json, Object};
-use crate::jsonl::Format;
+use crate::io::json::{Content, Json, Object};
+use crate::io::jsonl::{self, JsonLines};
 
-pub const FORMAT: Format = Format(&["parentUuid", "sessionId", "leafUuid", "snapshot"]);
+pub const LINES: JsonLines = JsonLines {
+    record_keys: &["parentUuid", "sessionId", "leafUuid", "snapshot"],
+};
 
 /// Record types that hold no conversation, or that only link it.
 #[rustfmt::skip]
-const BOOKKEEPING: [&str; 37] = [
-    "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
-    "api-request-shape", "atis-latch", "attachment", "attribution-snapshot", "bridge-session", "call-started",
-    "content-replacement", "context-collapse-commit", "context-collapse-snapshot", "cost-state", "custom-title",
-    "declined-call", "file-history-delta", "file-history-snapshot", "last-prompt", "mode", "permission-mode",
-    "pr-link", "progress", "queue-operation", "relocated", "saved_hook_context", "speculation-accept", "summary",
-    "system", "tag", "task-summary", "tools-used", "worktree-state", "marble-origami-commit",
+const BOOKKEEPING: &[&str] = &[
+    "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob",
+    "api-request-route", "api-request-shape", "atis-latch", "attachment", "attribution-snapshot",
+    "bridge-session", "call-started", "content-replacement", "context-collapse-commit",
+    "context-collapse-snapshot", "cost-state", "custom-title", "declined-call",
+    "file-history-delta", "file-history-snapshot", "last-prompt", "mode", "permission-mode",
+    "pr-link", "progress", "queue-operation", "relocated", "saved_hook_context",
+    "speculation-accept", "summary", "system", "tag", "task-summary", "tools-used",
+    "worktree-state", "marble-origami-commit",
 ];
 
 #[derive(Default, Deserialize)]
@@ -44,17 +48,21 @@ pub struct Record<'a> {
     pub is_visible_in_transcript_only: Json<'a>,
     pub is_compact_summary: Json<'a>,
     pub plan_content: Json<'a>,
+    pub reader_import: Json<'a>,
 
+    // A tool's result has these.
     pub tool_use_result: Object<ToolUseResult<'a>>,
     pub tool_denial_kind: Json<'a>,
     pub tool_call_ended: Json<'a>,
     pub user_feedback: Json<'a>,
 
+    // A reply that failed has these.
     pub is_api_error_message: Json<'a>,
     pub is_aborted_mid_stream: Json<'a>,
     pub error: Json<'a>,
     pub quota_limits: Json<'a>,
 
+    // These tell what the client took out of the context.
     #[serde(alias = "compact_metadata")]
     pub compact_metadata: Json<'a>,
     #[serde(alias = "snip_metadata")]
@@ -62,6 +70,7 @@ pub struct Record<'a> {
     pub replacements: Json<'a>,
     pub agent_id: Json<'a>,
 
+    // These describe the whole session.
     pub custom_title: Json<'a>,
     pub ai_title: Json<'a>,
     pub summary: Json<'a>,
@@ -70,6 +79,7 @@ pub struct Record<'a> {
     pub explicit: Json<'a>,
     pub relocated_cwd: Json<'a>,
 
+    // An operation on the queue of prompts has these.
     pub operation: Json<'a>,
     pub content: Json<'a>,
     pub reason: Json<'a>,
@@ -119,6 +129,7 @@ pub struct Progress<'a> {
     pub agent_id: Json<'a>,
 }
 
+/// The client's own copy of a result, with details that the model is not shown.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub struct ToolUseResult<'a> {
@@ -142,15 +153,14 @@ impl<'a> Record<'a> {
     }
 
     pub fn is_known(&self) -> bool {
-        let kind = self.kind.str();
-        match &*kind {
-            "user" | "assistant" => self.uuid.exists() || !self.message.content.0.is_empty(),
+        match &*self.kind.str() {
+            "user" | "assistant" => self.uuid.exists() || !self.message.content.is_empty(),
             kind => BOOKKEEPING.contains(&kind),
         }
     }
 
-    /// Whether its time and branch count as the session's. Hooks and notices go on when nobody is there.
-    pub fn is_activity(&self) -> bool {
+    /// Only a message counts as activity. Hooks and notices go on when nobody is there.
+    pub fn is_message(&self) -> bool {
         matches!(&*self.kind.str(), "user" | "assistant")
     }
 
@@ -164,6 +174,18 @@ impl<'a> Record<'a> {
     }
 
     pub fn blocks(&self, kind: &'static str) -> impl Iterator<Item = &Block<'a>> {
-        self.message.content.blocks().filter(move |block| block.kind.is(kind))
+        self.message
+            .content
+            .blocks()
+            .filter(move |block| block.kind.is(kind))
     }
+
+    pub fn has_block(&self, kind: &'static str) -> bool {
+        self.blocks(kind).next().is_some()
+    }
+}
+
+/// What `ask` says of each record on a line. Only a damaged line has more than one.
+pub fn parse_line<T>(line: jsonl::Block, ask: impl Fn(&Record) -> T) -> Vec<T> {
+    LINES.records(line, |json| Ok(ask(&Record::parse(json)?)))
 }

@@ -1,99 +1,124 @@
-//! Where Claude Code keeps a project's transcripts.
+//! Where Claude Code keeps its sessions.
 
-use std::path::{Path, PathBuf};
+use std::cmp::Reverse;
+use std::path::PathBuf;
 
-use crate::agents::{Scope, files};
-use crate::digest;
-use crate::env::Env;
-use crate::project::Project;
-use crate::warning::Warnings;
+use super::{ROOT, folders, row, transcript};
+use crate::agents::store::glance_at_each;
+use crate::agents::{Scope, Store};
+use crate::base::digest;
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::warning::Warnings;
+use crate::io::files::{self, Entry};
+use crate::io::source::Source;
+use crate::model::{Header, Session};
 
-const MAX_FOLDER_NAME: usize = 200;
+pub struct ClaudeStore;
 
-pub fn root(env: &Env) -> PathBuf {
-    env.folder("CLAUDE_CONFIG_DIR", ".claude")
-}
+impl Store for ClaudeStore {
+    fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
+        let Scope::Project(project) = scope else {
+            return sessions_in(&project_folders(env, warnings), scope, warnings);
+        };
+        let (related, others): (Vec<_>, Vec<_>) = project_folders(env, warnings)
+            .into_iter()
+            .partition(|folder| folders::is_related(&folder.name, project));
 
-/// The client's name for a project's folder. It is JavaScript, so it counts UTF-16 units.
-pub fn folder_name(cwd: &str) -> String {
-    let name = dashed(cwd);
-    if name.len() <= MAX_FOLDER_NAME {
-        return name;
+        let mut found = sessions_in(&related, scope, warnings);
+        found.sort_by_key(|header| Reverse(header.updated_at.clone()));
+        let is_member = |header: &Header| {
+            warnings.skip_unreadable(row::worked_in(header, project)) == Some(true)
+        };
+        if let Some(newest_member) = found.iter().position(is_member) {
+            return found.split_off(newest_member);
+        }
+        // A session can move to another project, and stays filed under the one that it began in.
+        // Finding those takes a look at every session, so it is the last resort.
+        let mut moved = sessions_in(&others, scope, warnings);
+        moved.retain(|header| scope.admits(header));
+        moved
     }
-    let hash =
-        cwd.encode_utf16().fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into())).unsigned_abs();
-    let digits = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|rest| *rest > 0));
-    let backward: String = digits.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
-    format!("{}-{}", &name[..MAX_FOLDER_NAME], backward.chars().rev().collect::<String>())
+
+    fn describe(&self, _: &Env, header: Header) -> Result<Option<Header>> {
+        row::describe(header)
+    }
+
+    fn open(&self, _: &Env, header: Header) -> Result<Session> {
+        transcript::read(Source::open(&header.path)?)
+    }
+
+    fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
+        row::worked_in(header, project)
+    }
+
+    fn is_all_in_file(&self, _: &Header) -> bool {
+        true
+    }
+
+    fn stored_outputs(&self, env: &Env, scope: Scope) -> Vec<PathBuf> {
+        // Finding the sessions has already warned of any folder that cannot be read.
+        let warnings = &mut Warnings::default();
+        let mut outputs = Vec::new();
+        for folder in project_folders(env, warnings) {
+            if scope
+                .project()
+                .is_some_and(|project| !folders::is_related(&folder.name, project))
+            {
+                continue;
+            }
+            for session in files::entries(&folder.path, warnings) {
+                if digest::is_uuid(&session.name) {
+                    let stored = files::entries(&session.path.join("tool-results"), warnings);
+                    outputs.extend(stored.into_iter().map(|output| output.path));
+                }
+            }
+        }
+        outputs
+    }
+
+    /// A running client keeps a file in `sessions/`, but one that was killed leaves it behind.
+    fn is_running(&self, env: &Env, header: &Header) -> bool {
+        let folder = ROOT.locate(env).join("sessions");
+        files::with_ending(&folder, ".json", &mut Warnings::default())
+            .iter()
+            .any(|path| {
+                let client = files::read_json(path);
+                client["sessionId"] == header.id && client["pid"].as_i64().is_some_and(is_alive)
+            })
+    }
 }
 
-fn dashed(cwd: &str) -> String {
-    let kept = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-    cwd.encode_utf16().map(|unit| kept(unit).map_or('-', char::from)).collect()
+fn project_folders(env: &Env, warnings: &mut Warnings) -> Vec<Entry> {
+    files::entries(&ROOT.locate(env).join("projects"), warnings)
 }
 
-/// Whether the transcript lies in the folder that is named after `cwd`.
-pub fn is_filed_under(transcript: &Path, cwd: &str) -> bool {
-    transcript.parent().and_then(Path::file_name).is_some_and(|name| name.eq_ignore_ascii_case(folder_name(cwd)))
-}
-
-/// Whether a folder may be the project's own, a descendant's or an ancestor's. Names collide, so the
-/// records have the last word. A long name is compared without its hash, which depends on the runtime.
-fn is_related(folder: &str, project: &Project) -> bool {
-    let folder = &folder.as_bytes()[..folder.len().min(MAX_FOLDER_NAME)];
-    project.names().iter().any(|name| {
-        let name = dashed(name);
-        let (short, long) =
-            if name.len() <= folder.len() { (name.as_bytes(), folder) } else { (folder, name.as_bytes()) };
-        long[..short.len()].eq_ignore_ascii_case(short)
-            && (short.len() == MAX_FOLDER_NAME
-                || short.ends_with(b"-")
-                || long.get(short.len()).is_none_or(|next| *next == b'-'))
-    })
-}
-
-/// What the project folders in `scope` hold.
-fn entries(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<(String, PathBuf)> {
-    let mut folders = files::entries(&root(env).join("projects"), warnings);
-    folders.retain(|(name, _)| match scope {
-        Scope::Project(project) => is_related(name, project),
-        Scope::MovedTo(project) => !is_related(name, project),
-        Scope::Id(_) | Scope::All => true,
-    });
-    folders.iter().flat_map(|(_, folder)| files::entries(folder, warnings)).collect()
-}
-
-pub fn stored_outputs(env: &Env, scope: Scope) -> Vec<PathBuf> {
-    let unheard = &mut Warnings::default();
-    let sessions = entries(env, scope, unheard).into_iter().filter(|(name, _)| digest::is_uuid(name));
-    sessions
-        .flat_map(|(_, folder)| files::entries(&folder.join("tool-results"), unheard))
-        .map(|(_, path)| path)
-        .collect()
-}
-
-pub fn transcripts(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<PathBuf> {
-    let entries = entries(env, scope, warnings).into_iter();
-    let is_session =
-        |name: &str| name.strip_suffix(".jsonl").is_some_and(|id| digest::is_uuid(id) && scope.admits_id(id));
-    entries.filter(|(name, _)| is_session(name)).map(|(_, path)| path).collect()
-}
-
-/// A running client keeps a file in `sessions/`. One that was killed leaves it behind.
-pub fn is_running(env: &Env, id: &str) -> bool {
-    files::entries(&root(env).join("sessions"), &mut Warnings::default()).iter().any(|(name, path)| {
-        let client = if name.ends_with(".json") { files::read_json(path) } else { return false };
-        client["sessionId"] == id && client["pid"].as_i64().and_then(|pid| pid.try_into().ok()).is_some_and(is_alive)
+fn sessions_in(folders: &[Entry], scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
+    let mut paths = Vec::new();
+    for folder in folders {
+        for Entry { name, path } in files::entries(&folder.path, warnings) {
+            if let Some(id) = name.strip_suffix(".jsonl")
+                && digest::is_uuid(id)
+                && scope.admits_id(id)
+            {
+                paths.push(path);
+            }
+        }
+    }
+    glance_at_each(paths, warnings, |path| {
+        row::glance(&Source::open(path)?).map(Some)
     })
 }
 
 #[cfg(unix)]
-fn is_alive(pid: i32) -> bool {
-    let pid = rustix::process::Pid::from_raw(pid.max(0));
-    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+fn is_alive(pid: i64) -> bool {
+    use rustix::process::{Pid, test_kill_process};
+    let pid = i32::try_from(pid.max(0)).ok().and_then(Pid::from_raw);
+    pid.is_some_and(|pid| test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
 #[cfg(not(unix))]
-fn is_alive(_pid: i32) -> bool {
+fn is_alive(_pid: i64) -> bool {
     true
 }

@@ -1,227 +1,377 @@
-//! From a transcript to a session.
+//! From a transcript to a session, and from a turn's place back to its content.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::index::{Index, Kind, Node};
-use super::record::Record;
-use super::{Claude, branch, queue, subagents};
-use crate::agents::{files, not_a_transcript};
-use crate::error::{Error, Result};
-use crate::jsonl::Source;
-use crate::project;
-use crate::session::{Detail, Header, History, Intent, Key, Mark, Outline, Place, Session, Store, Turn, Voice};
-use crate::warning::Warnings;
+use super::queue::{self, Leftovers, Queued};
+use super::record::{LINES, Record};
+use super::subagents::{self, Locator};
+use super::{AGENT, SOURCE, branch};
+use crate::agents::Format;
+use crate::agents::format::not_a_transcript;
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::key::Key;
+use crate::base::paths;
+use crate::base::warning::Code;
+use crate::io::files;
+use crate::io::jsonl::Span;
+use crate::io::source::Source;
+use crate::model::{
+    Detail, Header, History, HistoryBuilder, Intent, Loader, Mark, Outline, Output, Place, Remark,
+    Session, Turn, Voice,
+};
 
+pub struct ClaudeFormat;
+
+impl Format for ClaudeFormat {
+    fn recognises(&self, source: &Source) -> Result<bool> {
+        let known_record = |json: &str| Record::parse(json).ok()?.is_known().then_some(());
+        Ok(LINES.header(source, known_record)?.is_some())
+    }
+
+    fn read(&self, _: &Env, path: &Path) -> Result<Session> {
+        read(Source::open(path)?)
+    }
+}
+
+/// Reads a transcript in its store, with its stored outputs and subagents beside it.
+pub fn read(source: Source) -> Result<Session> {
+    let locator = Locator::beside(source.path());
+    read_as(source, Some(Arc::new(locator)), false)
+}
+
+/// Reads records that lie in no store. Whatever files they name, none is opened.
+pub fn read_detached(source: Source) -> Result<Session> {
+    read_as(source, None, false)
+}
+
+pub fn read_subagent(source: Source, locator: Arc<Locator>) -> Result<Session> {
+    read_as(source, Some(locator), true)
+}
+
+fn read_as(source: Source, locator: Option<Arc<Locator>>, is_subagent: bool) -> Result<Session> {
+    let mut history = HistoryBuilder::default();
+    let mut index = Index::build(&source, is_subagent, &mut history)?;
+    if !is_subagent && index.nodes.is_empty() && index.subagents.has_inline_turns() {
+        // The user named a subagent's own file.
+        return read_as(source, locator, true);
+    }
+    if !index.has_known_record && source.size() > 0 {
+        return Err(not_a_transcript(AGENT.label, source.path()));
+    }
+    let transcript = Transcript {
+        source: Arc::new(source),
+        cleared: Arc::new(std::mem::take(&mut index.cleared)),
+        locator,
+    };
+
+    let active = branch::active(&index, &mut history);
+    let nodes = || active.iter().map(|at| &index.nodes[*at]);
+    let opening = nodes().filter(|node| node.kind != Kind::Link).take(4);
+    let created_at = transcript.first_answer(opening, |record| record.timestamp.time())?;
+    let mut worked_in = folders_worked_in(&transcript, &index)?;
+    let header = header(&transcript, &index, &active, worked_in.first())?;
+    worked_in.extend(index.relocated.clone());
+
+    let leftovers = queue::replay(&index, &transcript)?;
+    let layout = add_turns(&mut index, &active, leftovers, &transcript, &mut history)?;
+    note_compaction(&index, &active, &layout, &mut history);
+    let traces = std::mem::take(&mut index.subagents);
+    let turn_at = |anchor| layout.turns_through(anchor)?.checked_sub(1);
+    let finder = subagents::Finder::new(transcript.clone(), traces, turn_at);
+    history.find_subagents_with(move |history, warnings| finder.find(history, warnings));
+
+    let mut session = history.finish(header, transcript.clone());
+    session.given_plan = given_plan(&transcript, &index, &session.history)?;
+    Ok(Session {
+        created_at,
+        worked_in,
+        is_subagent,
+        ..session
+    })
+}
+
+fn folders_worked_in(transcript: &Transcript, index: &Index) -> Result<Vec<String>> {
+    let mut folders = Vec::new();
+    for place in &index.folders {
+        let folder_of = |json: &str| Ok(Record::parse(json)?.cwd.nonblank());
+        folders.extend(transcript.source.record(place.span(), folder_of)?);
+    }
+    Ok(folders)
+}
+
+fn header(
+    transcript: &Transcript,
+    index: &Index,
+    active: &[usize],
+    first_folder: Option<&String>,
+) -> Result<Header> {
+    let newest_first = || active.iter().rev().map(|at| &index.nodes[*at]);
+    let last_messages = || newest_first().filter(|node| node.is_message()).take(4);
+
+    let mut title = index
+        .titles
+        .best(|id| Ok(index.position(Some(Key::of(id))).is_some()))?;
+    if title.is_none() {
+        let is_request = |node: &&Node| node.kind == Kind::User && node.says(Voice::Request);
+        let requests = newest_first().filter(is_request);
+        title = transcript.first_answer(requests, |record| record.turn()?.title_words())?;
+    }
+    let last_activity =
+        transcript.first_answer(last_messages(), |record| record.timestamp.time())?;
+    let source = &transcript.source;
+    Ok(Header {
+        source: SOURCE,
+        title,
+        cwd: index.relocated.as_ref().or(first_folder).cloned(),
+        branch: transcript.first_answer(last_messages(), |record| record.git_branch.nonblank())?,
+        updated_at: last_activity.or_else(|| source.modified()),
+        ..Header::new(files::stem(source.path()), source.path())
+    })
+}
+
+/// Where the active records ended up in the history.
+struct Layout {
+    /// For each node, its order among the active ones, if it is one of them.
+    orders: Vec<Option<u32>>,
+    /// For each active record, the number of turns before it. One more entry ends the list.
+    turns_before: Vec<u32>,
+}
+
+impl Layout {
+    fn new(node_count: usize, active: &[usize]) -> Self {
+        let mut orders = vec![None; node_count];
+        for (order, at) in (0..).zip(active) {
+            orders[*at] = Some(order);
+        }
+        Self {
+            orders,
+            turns_before: Vec::with_capacity(active.len() + 1),
+        }
+    }
+
+    /// Whether what was written after the node at `anchor` belongs to the active branch.
+    fn is_active(&self, anchor: Option<usize>) -> bool {
+        anchor.is_none_or(|at| self.orders[at].is_some())
+    }
+
+    fn turns_before(&self, order: usize) -> usize {
+        self.turns_before[order] as usize
+    }
+
+    /// The number of turns up to and including the node at `anchor`, if it is active.
+    fn turns_through(&self, anchor: Option<usize>) -> Option<usize> {
+        Some(self.turns_before(self.orders[anchor?]? as usize + 1))
+    }
+}
+
+/// Moves the outlines of the active records into the history, with the queue's among them.
+fn add_turns(
+    index: &mut Index,
+    active: &[usize],
+    mut leftovers: Leftovers,
+    transcript: &Transcript,
+    history: &mut HistoryBuilder,
+) -> Result<Layout> {
+    let mut layout = Layout::new(index.nodes.len(), active);
+    leftovers
+        .absorbed
+        .retain(|queued| layout.is_active(queued.moment.anchor));
+    let mut absorbed = leftovers.absorbed.into_iter().peekable();
+    let mut undelivered: HashMap<Option<usize>, Vec<Outline>> = HashMap::default();
+    for Queued { moment, outline } in leftovers.undelivered {
+        undelivered.entry(moment.anchor).or_default().push(outline);
+    }
+    let mut add_undelivered = |anchor, history: &mut HistoryBuilder| {
+        for prompt in undelivered.remove(&anchor).unwrap_or_default() {
+            history.push(prompt);
+        }
+    };
+    // Any earlier ending would be taken back, so there is no need to load it.
+    let speaks = |node: &Node| node.says(Voice::Request) || node.says(Voice::Reply);
+    let last_speech = active
+        .iter()
+        .rposition(|at| speaks(&index.nodes[*at]))
+        .unwrap_or(0);
+
+    add_undelivered(None, history);
+    for (order, at) in active.iter().enumerate() {
+        layout.turns_before.push(history.position() as u32);
+        let node = &mut index.nodes[*at];
+        // The model read a mid-turn prompt only after the results that it was waiting for.
+        if !node.says(Voice::Results) && node.kind != Kind::Link {
+            let came_before = |queued: &Queued| queued.moment.place.offset < node.offset();
+            while let Some(queued) = absorbed.next_if(came_before) {
+                history.push(queued.outline);
+            }
+        }
+        if node.is_shown && !index.snipped.contains(&node.id) {
+            let mut marks = std::mem::take(&mut node.outline.marks);
+            ignore_edits_of(&index.plan_files, &mut marks);
+            history.push(Outline {
+                marks,
+                ..node.outline
+            });
+        }
+        if node.may_end
+            && order >= last_speech
+            && !node.says(Voice::Request)
+            && let Some(ending) =
+                transcript.with_record(node.outline.place, |last| last.ending())?
+        {
+            history.end(ending);
+        }
+        add_undelivered(Some(*at), history);
+    }
+    layout.turns_before.push(history.position() as u32);
+    for queued in absorbed {
+        history.push(queued.outline);
+    }
+    Ok(layout)
+}
+
+/// The user can move the client's plans to any folder. Then only an attachment marks them.
+fn ignore_edits_of(plan_files: &HashSet<Key>, marks: &mut [Mark]) {
+    for mark in marks {
+        if let Mark::Call(id, Intent::Edit(path)) = *mark
+            && plan_files.contains(&path)
+        {
+            *mark = Mark::Call(id, Intent::Other);
+        }
+    }
+}
+
+fn note_compaction(index: &Index, active: &[usize], layout: &Layout, history: &mut HistoryBuilder) {
+    let Some(last) = active
+        .iter()
+        .rposition(|at| index.nodes[*at].kind == Kind::Boundary)
+    else {
+        return;
+    };
+    history.compact_before(layout.turns_before(last));
+    let Some(boundary) = index.boundary_at(active[last]) else {
+        return;
+    };
+    let preserved = branch::preserved(index, boundary);
+    if !preserved.is_whole {
+        history.warnings.add(
+            Code::PreservedSegmentUnavailable,
+            "The turns that the last compaction kept word for word could not all be found.",
+        );
+    }
+    // The preserved records are one stretch, which takes in the parallel calls beside them.
+    let is_preserved = |at: &usize| preserved.records.contains(at);
+    if let Some(start) = active[..last].iter().position(is_preserved)
+        && let Some(end) = active[..last].iter().rposition(is_preserved)
+    {
+        history.keep_in_context(layout.turns_before(start)..layout.turns_before(end + 1));
+    }
+}
+
+/// The last plan that came with a request, as it does when accepting one clears the context.
+fn given_plan(transcript: &Transcript, index: &Index, history: &History) -> Result<Option<Remark>> {
+    for place in index.given_plans.iter().rev() {
+        if let Some(turns_before) = history.turns.iter().rposition(|turn| turn.place == *place) {
+            let plan = transcript.with_record(*place, |record| record.plan_content.nonblank())?;
+            return Ok(plan.map(|text| Remark { turns_before, text }));
+        }
+    }
+    Ok(None)
+}
+
+/// Loads turns from their records. A place's `part`, unless it is 0, is the record's
+/// [`Record::needed_len`].
 #[derive(Clone)]
 pub struct Transcript {
-    pub source: Arc<Source>,
+    source: Arc<Source>,
     /// The calls whose output the client has since replaced.
-    pub cleared: Arc<HashSet<Key>>,
-    /// What subagents wrote into this file, with the index of the turn that they ran under.
-    pub inline: Arc<Vec<(usize, Outline)>>,
-    pub inline_agents: Arc<HashSet<Key>>,
+    cleared: Arc<HashSet<Key>>,
+    /// Nothing for records that lie in no store.
+    pub locator: Option<Arc<Locator>>,
 }
 
 impl Transcript {
-    pub fn with_record<T>(&self, place: Place, take: impl FnOnce(&Record) -> T) -> Result<T> {
-        self.source.record(place, |json| {
+    fn with_record<T>(&self, place: Place, take: impl FnOnce(&Record) -> T) -> Result<T> {
+        self.source.record(place.span(), |json| {
             let record = Record::parse(json)?;
             Ok(take(record.carried().as_ref().unwrap_or(&record)))
         })
     }
 
-    /// The file that a `<persisted-output>` names, if it is in this session's project folder. The
-    /// recorded path is not followed: the store may have moved, and a transcript can name any file.
-    fn stored_output(&self, stub: &str) -> Option<PathBuf> {
-        let recorded = project::normalize(stub.split_once("saved to: ")?.1.lines().next()?.trim());
-        let (session, name) = recorded.rsplit_once("/tool-results/")?;
-        let relative = Path::new(session.rsplit('/').next()?).join("tool-results").join(name);
-        project::confined(self.source.path().parent()?, &relative)
+    /// The first answer that `ask` has for the record of one of `nodes`.
+    fn first_answer<'a, T>(
+        &self,
+        nodes: impl Iterator<Item = &'a Node>,
+        ask: impl Fn(&Record) -> Option<T>,
+    ) -> Result<Option<T>> {
+        for node in nodes {
+            if let Some(answer) = self.with_record(node.outline.place, &ask)? {
+                return Ok(Some(answer));
+            }
+        }
+        Ok(None)
+    }
+
+    fn turn_at(&self, place: Place) -> Result<Option<Turn>> {
+        if place.part == 0 {
+            return self.with_record(place, |record| record.turn());
+        }
+        let needed = Span {
+            offset: place.offset,
+            len: place.part.into(),
+        };
+        self.source.record(needed, |start| {
+            Ok(Record::parse(&[start, "}"].concat())?.turn())
+        })
     }
 }
 
-impl Store for Transcript {
+impl Loader for Transcript {
     fn load(&self, place: Place) -> Result<Turn> {
-        let turn = match place.part {
-            0 => self.with_record(place, |record| record.turn())?,
-            len => self.source.record(Place { len: len.into(), ..place }, |start| {
-                Ok(Record::parse(&[start, "}"].concat())?.turn())
-            })?,
-        };
-        let mut turn =
-            turn.ok_or_else(|| Error::reading(self.source.path(), "it was rewritten while it was being read"))?;
+        let mut turn = self
+            .turn_at(place)?
+            .ok_or_else(|| self.source.rewritten())?;
         for result in &mut turn.results {
-            if matches!(result.detail, Detail::Elsewhere(_))
-                || self.cleared.contains(&Key::of_id(result.call_id.as_deref()))
+            if result
+                .call_id
+                .as_deref()
+                .is_some_and(|id| self.cleared.contains(&Key::of(id)))
             {
-                result.detail = Detail::Elsewhere(self.stored_output(&result.content));
+                result.detail = Detail::Elsewhere;
             }
         }
         Ok(turn)
     }
 
-    fn file_before(&self, place: Place) -> Option<String> {
+    /// The path in the stub is not followed as it is, because the store may have moved, and a
+    /// transcript can name any file. Only its end is used, within this session's project folder.
+    fn stored_output(&self, stub: &Output) -> Option<String> {
+        let (_, rest) = stub.content.split_once("saved to: ")?;
+        let recorded = paths::normalize(rest.lines().next()?.trim());
+        let (session_folder, name) = recorded.rsplit_once("/tool-results/")?;
+        let relative = Path::new(paths::file_name(session_folder))
+            .join("tool-results")
+            .join(name);
+        files::read_text(&self.locator.as_ref()?.in_project_folder(&relative)?).ok()
+    }
+
+    fn file_before_edit(&self, place: Place) -> Option<String> {
         let original = self.with_record(place, |record| {
-            let result = &record.tool_use_result;
-            let text = result.original_file.text().or_else(|| result.original_file_contents.text());
-            text.filter(|_| !result.user_modified.is_true()).map(String::from)
+            let details = &record.tool_use_result;
+            // Then the file did not get the edit that the call asked for.
+            if details.user_modified.is_true() {
+                return None;
+            }
+            details
+                .original_file
+                .or(details.original_file_contents)
+                .text()
+                .map(String::from)
         });
         original.ok()?
     }
-
-    fn subagents(&self, parent: &History, warnings: &mut Warnings, visit: &mut dyn FnMut(usize, &History)) {
-        subagents::visit(self, parent, warnings, visit);
-    }
-}
-
-pub fn read(source: Source) -> Result<Session> {
-    Ok(read_with_store(source, false)?.0)
-}
-
-pub fn read_with_store(source: Source, mut is_subagent: bool) -> Result<(Session, Transcript)> {
-    let mut index = Index::build(&source, is_subagent)?;
-    if index.nodes.is_empty() && !index.inline.is_empty() {
-        is_subagent = true;
-        index = Index::build(&source, is_subagent)?;
-    }
-    if index.known_records == 0 && source.size() > 0 {
-        return Err(not_a_transcript(&Claude, source.path()));
-    }
-    let mut warnings = std::mem::take(&mut index.warnings);
-    let active = branch::active(&index, &mut warnings);
-    mark_compacted(&mut index, &active, &mut warnings);
-    let mut transcript = Transcript {
-        source: Arc::new(source),
-        cleared: Arc::new(std::mem::take(&mut index.cleared)),
-        inline: Arc::default(),
-        inline_agents: Arc::new(std::mem::take(&mut index.inline_agents)),
-    };
-    let mut session = describe(&transcript, &index, &active, warnings)?;
-    session.is_subagent = is_subagent;
-    let queued = queue::replay(&index, &transcript)?;
-    let turns_up_to = fill(&mut session.history, &mut index, &active, queued.absorbed, &transcript)?;
-
-    // What has no place in the chain belongs to the record that was written before it, if that is active.
-    let turns_before = |nodes_before: usize| {
-        let previous = index.nodes[..nodes_before].iter().rposition(|node| node.kind != Kind::Link);
-        previous.map_or(Some(0), |previous| turns_up_to[previous].map(|turns| turns as usize))
-    };
-    for (offset, text) in queued.undelivered {
-        let nodes_before = index.nodes.partition_point(|node| node.offset() < offset);
-        session.undelivered.extend(turns_before(nodes_before).map(|turns| (turns, text)));
-    }
-    let mut last = (0, None);
-    let inline = std::mem::take(&mut index.inline).into_iter().filter_map(|(after, outline)| {
-        let crosses_a_message = index.nodes[last.0..after].iter().any(|node| node.kind != Kind::Link);
-        last = (after, if crosses_a_message { turns_before(after) } else { last.1 });
-        Some((last.1?.checked_sub(1)?, outline))
-    });
-    transcript.inline = Arc::new(inline.collect());
-    for place in index.given_plans.iter().rev() {
-        if let Some(turn) = session.history.turns.iter().rposition(|turn| turn.place == *place) {
-            session.given_plan =
-                transcript.with_record(*place, |record| record.plan_content.string())?.map(|plan| (turn, plan));
-            break;
-        }
-    }
-    session.history.store = Box::new(transcript.clone());
-    Ok((session, transcript))
-}
-
-/// A session with its header and no turns yet.
-fn describe(transcript: &Transcript, index: &Index, active: &[usize], warnings: Warnings) -> Result<Session> {
-    let source = &transcript.source;
-    let nodes = || active.iter().map(|at| &index.nodes[*at]);
-    let activity = || nodes().filter(|node| node.is_message());
-    fn first<'a, T>(
-        transcript: &Transcript,
-        nodes: impl Iterator<Item = &'a Node>,
-        ask: impl Fn(&Record) -> Option<T>,
-    ) -> Result<Option<T>> {
-        nodes.map(|node| transcript.with_record(node.outline.place, &ask)).find_map(Result::transpose).transpose()
-    }
-    let folders = index.folders.iter().map(|place| source.record(*place, |json| Ok(Record::parse(json)?.cwd.string())));
-    let mut worked_in: Vec<String> = folders.filter_map(Result::transpose).collect::<Result<_>>()?;
-    let prompts = nodes().filter(|node| node.kind == Kind::User && node.says(Voice::Request));
-    let header = Header {
-        id: files::stem(source.path()),
-        path: source.path().to_owned(),
-        title: match index.titles.best(|leaf| index.by_id.contains_key(&leaf)) {
-            None => first(transcript, prompts.rev(), |record| record.turn()?.typed_words())?,
-            title => title,
-        },
-        cwd: index.relocated.clone().or_else(|| worked_in.first().cloned()),
-        branch: first(transcript, activity().rev().take(4), |record| record.git_branch.string())?,
-        updated_at: first(transcript, activity().rev().take(4), |record| record.timestamp.time())?
-            .or_else(|| source.modified()),
-        ..super::header()
-    };
-    worked_in.extend(index.relocated.clone());
-    let created_at =
-        first(transcript, nodes().filter(|node| node.kind != Kind::Link).take(4), |record| record.timestamp.time())?;
-    Ok(Session { created_at, worked_in, ..Session::new(header, History::new(transcript.clone()), warnings) })
-}
-
-fn mark_compacted(index: &mut Index, active: &[usize], warnings: &mut Warnings) {
-    let Some(last) = active.iter().rposition(|at| index.nodes[*at].kind == Kind::Boundary) else { return };
-    let boundary = index.boundaries.get(&index.nodes[active[last]].id);
-    let kept = boundary.map(|boundary| branch::preserved(index, boundary, warnings)).unwrap_or_default();
-    // The kept records are one stretch, which takes in the parallel calls beside it.
-    let is_kept = |at: &usize| kept.contains(at);
-    let stretch = active[..last].iter().position(is_kept).zip(active[..last].iter().rposition(is_kept));
-    for (order, at) in active[..last].iter().enumerate() {
-        index.nodes[*at].outline.compacted = stretch.is_none_or(|(first, last)| !(first..=last).contains(&order));
-    }
-}
-
-/// Moves the active records' outlines into `history`. Gives, for each active record, the number of turns up to it.
-fn fill(
-    history: &mut History,
-    index: &mut Index,
-    active: &[usize],
-    absorbed: Vec<(u64, Outline)>,
-    transcript: &Transcript,
-) -> Result<Vec<Option<u32>>> {
-    let mut turns_up_to = vec![None; index.nodes.len()];
-    active.iter().for_each(|at| turns_up_to[*at] = Some(0));
-    let is_active = |(offset, _): &(u64, Outline)| {
-        let before = &index.nodes[..index.nodes.partition_point(|node| node.offset() < *offset)];
-        before.iter().rposition(|node| node.kind != Kind::Link).is_none_or(|previous| turns_up_to[previous].is_some())
-    };
-    let mut absorbed = absorbed.into_iter().filter(is_active).collect::<Vec<_>>().into_iter().peekable();
-    history.turns.reserve_exact(active.iter().filter(|at| index.nodes[**at].shown).count() + absorbed.len());
-    let mut last_ending = None;
-    for at in active {
-        let node = &mut index.nodes[*at];
-        // The model read a mid-turn prompt after the results that it was waiting for.
-        while let Some((_, prompt)) = absorbed
-            .next_if(|(offset, _)| *offset < node.offset() && !node.says(Voice::Results) && node.kind != Kind::Link)
-        {
-            history.push(Outline { compacted: node.outline.compacted, ..prompt });
-            last_ending = None;
-        }
-        if node.shown && !index.snipped.contains(&node.id) {
-            let mut outline = Outline { marks: std::mem::take(&mut node.outline.marks), ..node.outline };
-            for mark in &mut outline.marks {
-                if let Mark::Call(id, Intent::Edit(path)) = *mark
-                    && index.plan_files.contains(&path)
-                {
-                    *mark = Mark::Call(id, Intent::Other);
-                }
-            }
-            last_ending = last_ending.filter(|_| !matches!(outline.voice, Voice::Request | Voice::Reply));
-            history.push(outline);
-        }
-        if node.may_end && !node.says(Voice::Request) {
-            last_ending = Some(node.outline.place);
-        }
-        turns_up_to[*at] = Some(history.turns.len() as u32);
-    }
-    history.ending =
-        last_ending.map(|place| transcript.with_record(place, |record| record.ending())).transpose()?.flatten();
-    absorbed.for_each(|(_, prompt)| history.push(prompt));
-    Ok(turns_up_to)
 }

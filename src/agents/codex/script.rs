@@ -1,31 +1,20 @@
 //! Code mode, in which the model calls its tools from JavaScript.
 
-/// The object literal that `script` starts with, as JSON. Models leave keys unquoted and use any
-/// quotes. An object with expressions in it gives text that is no JSON.
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// The object literal that `script` starts with, as JSON.
+///
+/// Models leave keys unquoted, use any kind of quotes, and end lists with a comma. An object with
+/// expressions in it gives text that is not JSON.
 pub fn object_literal(script: &str) -> String {
-    let (mut json, mut depth, mut chars) = (String::new(), 0, script.trim_start().chars().peekable());
+    let mut chars = script.trim_start().chars().peekable();
+    let mut json = String::new();
+    let mut depth = 0;
     while let Some(c) = chars.next() {
         match c {
-            '"' | '\'' | '`' => {
-                json.push('"');
-                while let Some(inner) = chars.next().filter(|inner| *inner != c) {
-                    match (inner, chars.next_if(|_| inner == '\\')) {
-                        (_, Some(quote @ ('\'' | '`'))) => json.push(quote),
-                        (_, Some(escaped)) => json.extend(['\\', escaped]),
-                        ('"', None) => json.push_str("\\\""),
-                        ('\n', None) => json.push_str("\\n"),
-                        _ => json.push(inner),
-                    }
-                }
-                json.push('"');
-            }
-            'a'..='z' | 'A'..='Z' | '_' => {
-                let word: String = [c]
-                    .into_iter()
-                    .chain(std::iter::from_fn(|| chars.next_if(|c| c.is_alphanumeric() || *c == '_')))
-                    .collect();
-                json += &if chars.peek() == Some(&':') { format!("\"{word}\"") } else { word };
-            }
+            '"' | '\'' | '`' => push_string(c, &mut chars, &mut json),
+            'a'..='z' | 'A'..='Z' | '_' => push_word(c, &mut chars, &mut json),
             '{' | '[' => {
                 depth += 1;
                 json.push(c);
@@ -44,12 +33,68 @@ pub fn object_literal(script: &str) -> String {
     json
 }
 
-/// How many commands and patches a script runs, if it uses no other tool. Each leaves an event.
-pub fn logged_calls(script: &str) -> Option<usize> {
-    let is_logged = |call: &str| call.starts_with("exec_command(") || call.starts_with("apply_patch(");
-    script
-        .split("tools.")
-        .skip(1)
-        .try_fold(0, |count, call| is_logged(call).then_some(count + 1))
-        .filter(|count| *count > 0)
+fn push_string(quote: char, chars: &mut Peekable<Chars>, json: &mut String) {
+    json.push('"');
+    while let Some(c) = chars.next()
+        && c != quote
+    {
+        match c {
+            '\\' => match chars.next() {
+                Some(other_quote @ ('\'' | '`')) => json.push(other_quote),
+                Some(escaped) => json.extend(['\\', escaped]),
+                None => {}
+            },
+            '"' => json.push_str("\\\""),
+            '\n' => json.push_str("\\n"),
+            _ => json.push(c),
+        }
+    }
+    json.push('"');
+}
+
+fn push_word(first: char, chars: &mut Peekable<Chars>, json: &mut String) {
+    let mut word = String::from(first);
+    while let Some(c) = chars.next_if(|c| c.is_alphanumeric() || *c == '_') {
+        word.push(c);
+    }
+    if chars.peek() == Some(&':') {
+        json.push_str(&format!("\"{word}\""));
+    } else {
+        json.push_str(&word);
+    }
+}
+
+/// How many events a script leaves, if those tell all that it does. Each command and each patch
+/// leaves one, and other tools leave none.
+pub fn count_events(script: &str) -> Option<usize> {
+    let mut count = 0;
+    for call in script.split("tools.").skip(1) {
+        if !call.starts_with("exec_command(") && !call.starts_with("apply_patch(") {
+            return None;
+        }
+        count += 1;
+    }
+    if count > 0 { Some(count) } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn object_literals() {
+        for (script, json) in [
+            (
+                "{plan: [{step: 'a'},],}); more()",
+                r#"{"plan": [{"step": "a"}]}"#,
+            ),
+            (
+                r#"{a: 'it\'s "b"', c: true}"#,
+                r#"{"a": "it's \"b\"", "c": true}"#,
+            ),
+            ("{a: `x\n}y`}", r#"{"a": "x\n}y"}"#),
+        ] {
+            assert_eq!(object_literal(script), json);
+        }
+    }
 }

@@ -5,84 +5,160 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Codex, store};
-use crate::agents::writer::{Writer, append_line, write_line};
-use crate::env::Env;
-use crate::error::Result;
-use crate::inert::Inert;
-use crate::jsonl::Source;
-use crate::session::Header;
-use crate::share::import::{Each, NewSession};
-use crate::share::message::Body;
+use super::{ROOT, names};
+use crate::agents::writer::write_line;
+use crate::agents::{Body, NewCall, NewSession, Writer, annotation};
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::time::Time;
+use crate::io::{atomic, files};
+use crate::model::Header;
+use crate::safety::Inert;
 
-/// Each record's type and payload. The model reads the items, and the screen shows the events.
-fn records(body: &Body) -> Vec<(&'static str, Value)> {
-    let message =
-        |role, kind, text: &str| json!({"type": "message", "role": role, "content": [{"type": kind, "text": text}]});
+pub struct CodexWriter;
+
+impl Writer for CodexWriter {
+    fn path(&self, env: &Env, new: &NewSession) -> PathBuf {
+        let (date, time) = new.created_at.as_str().split_once('T').unwrap_or_default();
+        let mut folder = ROOT.locate(env).join("sessions");
+        folder.extend(date.split('-'));
+        let time = time[.."hh:mm:ss".len()].replace(':', "-");
+        folder.join(format!("rollout-{date}T{time}-{}.jsonl", new.id))
+    }
+
+    fn write(&self, env: &Env, new: &NewSession, path: &Path, out: &mut dyn Write) -> Result<()> {
+        let mut write = |at: &Time, Record { kind, payload }| {
+            write_line(
+                out,
+                path,
+                &json!({"timestamp": at, "type": kind, "payload": payload}),
+            )
+        };
+        let meta = json!({
+            "id": new.id,
+            "timestamp": new.created_at,
+            "cwd": new.cwd,
+            "originator": "reader",
+            "cli_version": "0.0.0",
+            "source": "cli",
+            "model_provider": provider(env),
+        });
+        write(
+            &new.created_at,
+            Record {
+                kind: "session_meta",
+                payload: meta,
+            },
+        )?;
+        new.each_message(|message| {
+            for record in records(&message.body) {
+                write(&message.at, record)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn recorded_title(&self, header: &Header) -> Result<Option<String>> {
+        Ok(header.title.clone())
+    }
+
+    fn list_title(&self, env: &Env, header: &Header, title: &Inert, now: &Time) -> Result<()> {
+        let name = json!({"id": header.id, "thread_name": title, "updated_at": now});
+        atomic::append_line(&ROOT.locate(env).join(names::INDEX_FILE), &name.to_string())
+    }
+}
+
+/// Codex resumes a thread only with the provider that the thread names.
+fn provider(env: &Env) -> String {
+    let text = files::read_text(&ROOT.locate(env).join("config.toml")).unwrap_or_default();
+    let config: Value = toml::from_str(&text).unwrap_or_default();
+    let profile = &config["profiles"][config["profile"].as_str().unwrap_or_default()];
+    let chosen = profile["model_provider"]
+        .as_str()
+        .or(config["model_provider"].as_str());
+    chosen.unwrap_or("openai").to_owned()
+}
+
+struct Record {
+    kind: &'static str,
+    payload: Value,
+}
+
+/// What the screen shows.
+fn event(kind: &str, text: &str) -> Record {
+    Record {
+        kind: "event_msg",
+        payload: json!({"type": kind, "message": text}),
+    }
+}
+
+/// What the model reads.
+fn item(payload: Value) -> Record {
+    Record {
+        kind: "response_item",
+        payload,
+    }
+}
+
+fn records(body: &Body) -> Vec<Record> {
     match body {
-        Body::Request(text) => vec![
-            ("event_msg", json!({"type": "user_message", "message": text})),
-            ("response_item", message("user", "input_text", text)),
-        ],
-        Body::Note(text) => vec![("response_item", message("user", "input_text", text))],
+        Body::Request(text) => vec![event("user_message", text), item(user_message(text))],
+        Body::Note(text, retold) => {
+            let mut note = user_message(text);
+            annotation::add_to_note(&mut note, retold);
+            vec![item(note)]
+        }
         Body::Compaction(summary) => {
-            let replacement =
-                message("user", "input_text", &format!("A summary of the conversation so far:\n{summary}"));
-            vec![("compacted", json!({"message": summary, "replacement_history": [replacement]}))]
+            let context =
+                user_message(&format!("A summary of the conversation so far:\n{summary}"));
+            let payload = json!({"message": summary, "replacement_history": [context]});
+            vec![Record {
+                kind: "compacted",
+                payload,
+            }]
         }
         Body::Reply { text, calls, .. } => {
             let mut records = Vec::new();
             if !text.is_empty() {
-                records.push(("event_msg", json!({"type": "agent_message", "message": text})));
-                records.push(("response_item", message("assistant", "output_text", text)));
+                records.push(event("agent_message", text));
+                records.push(item(message("assistant", "output_text", text)));
             }
-            let uses = calls.iter().map(|call| json!({"type": "function_call", "name": call.name, "arguments": call.input.to_string(), "call_id": call.id}));
-            let results = calls.iter().map(|call| {
-                // An output has no flag for an error, so it is told in the client's own form.
-                let (content, is_error) = call.result();
-                let head = if is_error { "Exit code: 1\nWall time: unknown\nOutput:\n" } else { "" };
-                json!({"type": "function_call_output", "call_id": call.id, "output": format!("{head}{content}")})
-            });
-            records.extend(uses.chain(results).map(|item| ("response_item", item)));
+            records.extend(calls.iter().map(function_call));
+            records.extend(calls.iter().map(function_call_output));
             records
         }
     }
 }
 
-/// Codex resumes a thread only with the provider that it names.
-fn provider(env: &Env) -> String {
-    let text = Source::open(&store::root(env).join("config.toml")).and_then(|source| source.text());
-    let config: Value = text.ok().and_then(|text| toml::from_str(&text).ok()).unwrap_or_default();
-    let of_profile =
-        config["profile"].as_str().and_then(|profile| config["profiles"][profile]["model_provider"].as_str());
-    of_profile.or(config["model_provider"].as_str()).unwrap_or("openai").to_owned()
+fn user_message(text: &str) -> Value {
+    message("user", "input_text", text)
 }
 
-impl Writer for Codex {
-    fn path(&self, env: &Env, new: &NewSession) -> PathBuf {
-        let time = &new.created_at.as_str()[..19];
-        let folder = time[..10].split('-').fold(store::root(env).join("sessions"), |folder, part| folder.join(part));
-        folder.join(format!("rollout-{}-{}.jsonl", time.replace(':', "-"), new.id))
-    }
+fn message(role: &str, block_type: &str, text: &str) -> Value {
+    json!({"type": "message", "role": role, "content": [{"type": block_type, "text": text}]})
+}
 
-    fn write(&self, env: &Env, new: &NewSession, path: &Path, each: Each, out: &mut dyn Write) -> Result<()> {
-        let meta = json!({"id": new.id, "timestamp": new.created_at, "cwd": new.cwd, "originator": "reader", "cli_version": "0.0.0",
-            "source": "cli", "model_provider": provider(env)});
-        write_line(out, path, &json!({"timestamp": new.created_at, "type": "session_meta", "payload": meta}))?;
-        each(&mut |message| {
-            let mut records = records(&message.body).into_iter();
-            records.try_for_each(|(kind, payload)| {
-                write_line(out, path, &json!({"timestamp": message.at, "type": kind, "payload": payload}))
-            })
-        })
-    }
+fn function_call(call: &NewCall) -> Record {
+    item(json!({
+        "type": "function_call",
+        "name": call.name,
+        "arguments": call.input.to_string(),
+        "call_id": call.id,
+    }))
+}
 
-    fn recorded_title(&self, _: &Env, header: &Header) -> Result<Option<String>> {
-        Ok(header.title.clone())
-    }
-
-    fn list_title(&self, env: &Env, header: &Header, title: &Inert) -> Result<()> {
-        let name = json!({"id": header.id, "thread_name": title, "updated_at": env.now});
-        append_line(&store::root(env).join("session_index.jsonl"), &name)
-    }
+fn function_call_output(call: &NewCall) -> Record {
+    // An output has no flag for an error, so one is told as the client tells a failed command.
+    let head = if call.is_error() {
+        "Exit code: 1\nWall time: unknown\nOutput:\n"
+    } else {
+        ""
+    };
+    let mut output = json!({
+        "type": "function_call_output",
+        "call_id": call.id,
+        "output": format!("{head}{}", call.result_text()),
+    });
+    annotation::add_to_result(&mut output, call);
+    item(output)
 }

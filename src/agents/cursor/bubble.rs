@@ -1,12 +1,18 @@
-//! One message of the desktop's store.
+//! One message of the desktop's database, which calls it a bubble.
 
 use serde::Deserialize;
 
 use super::message;
-use crate::agents::tools;
-use crate::json::{Json, Object};
-use crate::project;
-use crate::session::{Act, Ending, IMAGE, Outcome, Output, Turn, Voice, push_line};
+use super::tools::TOOLS;
+use crate::agents::records::Parsed;
+use crate::agents::{limits, tools};
+use crate::base::paths;
+use crate::base::text::push_line;
+use crate::io::json::{Json, Object};
+use crate::model::{Act, Call, IMAGE, Outcome, Output, Turn, Voice};
+
+const USER: i64 = 1;
+const ASSISTANT: i64 = 2;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
@@ -19,7 +25,7 @@ pub struct Bubble<'a> {
     images: Json<'a>,
     created_at: Json<'a>,
     timestamp: Json<'a>,
-    tool_former_data: Object<Tool<'a>>,
+    tool_former_data: Object<ToolUse<'a>>,
     error_details: Json<'a>,
     workspace_project_dir: Json<'a>,
     workspace_uris: Json<'a>,
@@ -27,7 +33,7 @@ pub struct Bubble<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-struct Tool<'a> {
+struct ToolUse<'a> {
     name: Json<'a>,
     tool_call_id: Json<'a>,
     status: Json<'a>,
@@ -38,10 +44,9 @@ struct Tool<'a> {
     error: Json<'a>,
 }
 
-/// The parts of a command's result.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-struct Run<'a> {
+struct CommandResult<'a> {
     output: Json<'a>,
     exit_code: Json<'a>,
     exit_code_v2: Json<'a>,
@@ -50,64 +55,96 @@ struct Run<'a> {
 
 impl Bubble<'_> {
     pub fn workspace(&self) -> Option<String> {
-        let uri = || Some(project::from_file_url(&self.workspace_uris.items().first()?.text()?));
-        uri().or_else(|| self.workspace_project_dir.string())
-    }
-
-    pub fn unknown_type(&self) -> Option<String> {
-        (!matches!(self.kind.number(), Some(1 | 2))).then(|| self.kind.id().unwrap_or_default())
+        match self
+            .workspace_uris
+            .items()
+            .first()
+            .and_then(|uri| uri.text())
+        {
+            Some(uri) => Some(paths::from_file_url(&uri)),
+            None => self.workspace_project_dir.nonblank(),
+        }
     }
 
     /// A bubble that calls a tool also holds its result, which becomes a second turn.
-    pub fn turns(&self, cwd: Option<&str>) -> Vec<Turn> {
-        let (tool, text) = (&self.tool_former_data, self.text.str());
-        let mut turns = match self.kind.number() {
-            Some(1) => vec![Turn::saying(Voice::Request, message::as_typed(&text))],
-            Some(2) => vec![Turn::saying(Voice::Reply, "")],
-            _ => return Vec::new(),
+    pub fn parsed(&self, cwd: Option<&str>) -> Parsed {
+        let mut turn = match self.kind.number() {
+            Some(USER) => self.request(),
+            Some(ASSISTANT) => self.reply(),
+            _ => return Parsed::unknown(self.kind.id().unwrap_or_default()),
         };
-        let turn = &mut turns[0];
-        turn.thinking.push(&self.thinking.text().unwrap_or_else(|| self.thinking.get("text").str()));
-        match turn.voice {
-            Voice::Reply if self.is_thought.is_true() => turn.thinking.push(&text),
-            Voice::Reply => turn.text = text.into(),
-            _ => self.images.items().iter().for_each(|_| push_line(&mut turn.text, IMAGE)),
-        }
+        let tool = &self.tool_former_data;
+        let mut output = None;
         if tool.name.exists() {
-            // Some tools have their arguments only as the client parsed them.
-            let inputs = [tool.raw_args, tool.params].map(Json::json_text);
-            let calls = inputs
-                .iter()
-                .filter(|input| !matches!(input.trim(), "" | "{}"))
-                .map(|input| tools::call(tool.tool_call_id, tool.name, input, cwd));
-            let call = calls.min_by_key(|call| matches!(call.act, Act::Other));
-            turn.calls.push(call.unwrap_or_else(|| tools::call(tool.tool_call_id, tool.name, "{}", cwd)));
-            turns.extend(tool.output().map(Turn::answering));
+            turn.calls.push(tool.call(cwd));
+            output = tool.output();
         }
         let at = self.created_at.or(self.timestamp).time();
-        turns.into_iter().filter_map(|turn| turn.at(at.clone()).nonempty()).collect()
+        let error = self.error_details.get("message").nonblank();
+        Parsed {
+            ending: error.map(|error| limits::failed_request(&error, false)),
+            ..Parsed::turns([turn.at(at.clone()), Turn::answering(output).at(at)])
+        }
     }
 
-    pub fn ending(&self) -> Option<Ending> {
-        Some(Ending::error(&self.error_details.get("message").string()?, false))
+    fn request(&self) -> Turn {
+        let mut request = Turn::saying(Voice::Request, message::as_typed(&self.text.str()));
+        for _ in self.images.items() {
+            push_line(&mut request.text, IMAGE);
+        }
+        request
+    }
+
+    fn reply(&self) -> Turn {
+        let mut reply = Turn::saying(Voice::Reply, "");
+        reply
+            .thinking
+            .push(&self.thinking.get("text").or(self.thinking).str());
+        if self.is_thought.is_true() {
+            reply.thinking.push(&self.text.str());
+        } else {
+            reply.text = self.text.str().into();
+        }
+        reply
     }
 }
 
-impl Tool<'_> {
+impl ToolUse<'_> {
+    /// Some tools have their arguments only as the client parsed them, so both forms are tried.
+    fn call(&self, cwd: Option<&str>) -> Call {
+        let call_with = |input: &str| tools::call(TOOLS, self.tool_call_id, self.name, input, cwd);
+        let inputs = [self.raw_args.json_text(), self.params.json_text()];
+        let given = inputs
+            .iter()
+            .filter(|input| !matches!(input.trim(), "" | "{}"));
+        let calls = given.map(|input| call_with(input));
+        calls
+            .min_by_key(|call| matches!(call.act, Act::Other))
+            .unwrap_or_else(|| call_with("{}"))
+    }
+
+    /// Nothing for a call that has not ended.
     fn output(&self) -> Option<Output> {
-        let result =
-            Some(self.result.or(self.error)).filter(|result| result.exists()).map(Json::json_text).unwrap_or_default();
-        let run: Run = serde_json::from_str(&result).unwrap_or_default();
-        let outcome = match &*self.status.str() {
-            _ if self.user_decision.is("rejected") || run.rejected.is_true() => Outcome::Refused,
-            "error" => Outcome::Failed,
-            "cancelled" => Outcome::Stopped,
-            status if status == "completed" || self.result.exists() => {
-                Outcome::failed_if(run.exit_code_v2.or(run.exit_code).number().is_some_and(|code| code != 0))
-            }
-            _ => return None,
+        let result = self.result.or(self.error);
+        let json = if result.exists() {
+            result.json_text()
+        } else {
+            "".into()
         };
-        let content = run.output.text().unwrap_or(result.as_ref().into()).into();
-        Some(Output { call_id: self.tool_call_id.id(), content, outcome, ..Output::default() })
+        let command: CommandResult = serde_json::from_str(&json).unwrap_or_default();
+        let outcome = if self.user_decision.is("rejected") || command.rejected.is_true() {
+            Outcome::Refused
+        } else if self.status.is("error") {
+            Outcome::Failed
+        } else if self.status.is("cancelled") {
+            Outcome::Stopped
+        } else if self.status.is("completed") || self.result.exists() {
+            let exit_code = command.exit_code_v2.or(command.exit_code).number();
+            Outcome::of_error_flag(exit_code.is_some_and(|code| code != 0))
+        } else {
+            return None;
+        };
+        let text = command.output.text().unwrap_or(json.as_ref().into());
+        Some(Output::new(self.tool_call_id.id(), text, outcome))
     }
 }

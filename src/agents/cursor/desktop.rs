@@ -1,23 +1,28 @@
-//! The desktop's `state.vscdb`. It can hold gigabytes and the user's tokens, so every read goes by key.
+//! The desktop's `state.vscdb`, which calls a chat a composer.
+//!
+//! It can hold gigabytes, and it holds the user's tokens. So every read goes by a key.
 
-use std::path::{Path, PathBuf};
+use std::cell::LazyCell;
+use std::ops::ControlFlow;
+use std::path::Path;
 
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::bubble::Bubble;
-use super::message::Skipped;
-use super::{header_of, with_metadata};
-use crate::agents::stores::Loaded;
-use crate::agents::{Scope, files, sqlite};
-use crate::env::Env;
-use crate::error::{Error, Result};
-use crate::json::Json;
-use crate::project;
-use crate::session::{Ending, Header, Session};
-use crate::warning::Warnings;
+use super::skipped::Skipped;
+use super::{DESKTOP_ROOTS, metadata};
+use crate::agents::Scope;
+use crate::agents::store::warn_of_other_sessions;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::base::paths;
+use crate::base::warning::Warnings;
+use crate::io::json::Json;
+use crate::io::{files, sqlite};
+use crate::model::{Ending, Header, HistoryBuilder, Session};
 
 pub const SOURCE: &str = "cursor-desktop";
 
@@ -31,26 +36,36 @@ struct Composer<'a> {
     is_archived: Json<'a>,
     subagent_info: Json<'a>,
     workspace_identifier: Json<'a>,
+    /// Names the bubbles, which have rows of their own.
     full_conversation_headers_only: Json<'a>,
+    /// Older releases have the bubbles themselves in here.
     conversation: Json<'a>,
 }
 
 impl Composer<'_> {
-    /// Hands `each` the messages in order, until it returns false. One that is not in the store is nothing.
-    fn bubbles(
+    /// Hands `visit` the JSON of each bubble in order, or nothing for one that is not stored.
+    fn visit_bubbles(
         &self,
         database: &Connection,
-        id: &str,
-        mut each: impl FnMut(Option<&str>) -> bool,
+        chat_id: &str,
+        mut visit: impl FnMut(Option<&str>) -> ControlFlow<()>,
     ) -> rusqlite::Result<()> {
-        let named = self.full_conversation_headers_only.items();
-        for name in &named {
-            if !each(value(database, &format!("bubbleId:{id}:{}", name.get("bubbleId").str()))?.as_deref()) {
+        let names = self.full_conversation_headers_only.items();
+        let inline = if names.is_empty() {
+            self.conversation.items()
+        } else {
+            Vec::new()
+        };
+        for name in names {
+            let key = format!("bubbleId:{chat_id}:{}", name.get("bubbleId").str());
+            if visit(value(database, &key)?.as_deref()).is_break() {
                 break;
             }
         }
-        if named.is_empty() {
-            self.conversation.items().iter().all(|bubble| each(bubble.raw()));
+        for bubble in inline {
+            if visit(bubble.raw()).is_break() {
+                break;
+            }
         }
         Ok(())
     }
@@ -58,135 +73,182 @@ impl Composer<'_> {
 
 fn value(database: &Connection, key: &str) -> rusqlite::Result<Option<String>> {
     let mut query = database.prepare_cached("SELECT value FROM cursorDiskKV WHERE key = ?1")?;
-    Ok(query.query_row([key], |row| Ok(sqlite::text(row, 0))).optional()?.filter(|text| !text.is_empty()))
+    Ok(query
+        .query_row([key], |row| Ok(sqlite::nonempty_text(row, 0)))
+        .optional()?
+        .flatten())
+}
+
+fn composer_json(database: &Connection, chat_id: &str) -> rusqlite::Result<String> {
+    Ok(value(database, &format!("composerData:{chat_id}"))?.unwrap_or("{}".into()))
 }
 
 /// The chats of every project, hidden ones too.
 pub fn find(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-    let roots = [
-        env.folder("XDG_CONFIG_HOME", ".config"),
-        env.home.join("Library/Application Support"),
-        env.folder("APPDATA", "AppData/Roaming"),
-    ];
-    let paths =
-        roots.map(|root| root.join("Cursor/User/globalStorage/state.vscdb")).into_iter().filter(|path| path.exists());
-    let found =
-        paths.filter_map(|path| warnings.skip_session(sqlite::read(&path, |database| headers(database, &path, scope))));
-    found.flatten().filter(|header| scope.admits_id(&header.id)).collect()
+    let mut found = Vec::new();
+    for root in DESKTOP_ROOTS {
+        let path = root.locate(env).join("User/globalStorage/state.vscdb");
+        if path.exists() {
+            let headers = sqlite::read(&path, |database| headers(database, &path, scope));
+            found.extend(warnings.skip_unreadable(headers).unwrap_or_default());
+        }
+    }
+    found.retain(|header| scope.admits_id(&header.id));
+    found
 }
 
 fn headers(database: &Connection, path: &Path, scope: Scope) -> rusqlite::Result<Vec<Header>> {
-    let mut known: HashMap<String, Header> = HashMap::default();
-    if sqlite::has_column(database, "composerHeaders", "composerId")? {
-        let mut query = database.prepare("SELECT composerId, lastUpdatedAt, ifnull(isArchived, 0) OR ifnull(isSubagent, 0), value FROM composerHeaders")?;
-        let mut rows = query.query([])?;
-        while let Some(row) = rows.next()? {
-            let header = Header { updated_at: sqlite::time(row, 1), ..header_of(SOURCE, sqlite::text(row, 0), path) };
-            let header = with_metadata(header, &serde_json::from_str(&sqlite::text(row, 3)).unwrap_or_default());
-            known.insert(header.id.clone(), Header { is_hidden: row.get(2).unwrap_or(false), ..header });
-        }
-    }
-    // The index alone answers this.
-    let mut query = database
-        .prepare("SELECT substr(key, 14) FROM cursorDiskKV WHERE key > 'composerData:' AND key < 'composerData;'")?;
-    let workspaces = std::cell::LazyCell::new(|| workspaces(path));
+    let mut headers = listed_headers(database, path)?;
+    let workspaces = LazyCell::new(|| workspaces_of_chats(path));
+    // The table's index alone answers this.
+    let mut query = database.prepare(
+        "SELECT substr(key, 14) FROM cursorDiskKV
+         WHERE key > 'composerData:' AND key < 'composerData;'",
+    )?;
     for id in query.query_map([], |row| Ok(sqlite::text(row, 0)))? {
         let id = id?;
-        if scope.admits_id(&id) && known.get(&id).is_none_or(|header| header.cwd.is_none() && !header.is_hidden) {
-            let header = known.get(&id).cloned().unwrap_or_else(|| header_of(SOURCE, id.clone(), path));
-            if let Some(mut header) = from_composer(database, header)? {
-                header.cwd = header.cwd.or_else(|| workspaces.get(&id).cloned());
-                known.insert(id, header);
-            }
+        let header = match headers.get(&id) {
+            _ if !scope.admits_id(&id) => continue,
+            Some(listed) if listed.cwd.is_some() || listed.is_hidden => continue,
+            Some(listed) => listed.clone(),
+            None => Header {
+                source: SOURCE,
+                ..Header::new(&id, path)
+            },
+        };
+        if let Some(mut header) = completed(database, header)? {
+            header.cwd = header.cwd.or_else(|| workspaces.get(&id).cloned());
+            headers.insert(id, header);
         }
     }
-    Ok(known.into_values().collect())
+    Ok(headers.into_values().collect())
 }
 
-/// Fills in a header from the chat itself, and at most its first message. Nothing for an empty chat.
-fn from_composer(database: &Connection, mut header: Header) -> rusqlite::Result<Option<Header>> {
-    let json = value(database, &format!("composerData:{}", header.id))?.unwrap_or_default();
+/// Newer releases have a table of headers, which spares reading the chats.
+fn listed_headers(database: &Connection, path: &Path) -> rusqlite::Result<HashMap<String, Header>> {
+    let mut headers = HashMap::default();
+    if !sqlite::has_column(database, "composerHeaders", "composerId")? {
+        return Ok(headers);
+    }
+    let mut query = database.prepare(
+        "SELECT composerId, lastUpdatedAt, ifnull(isArchived, 0) OR ifnull(isSubagent, 0), value
+         FROM composerHeaders",
+    )?;
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        let mut header = Header {
+            source: SOURCE,
+            updated_at: sqlite::time(row, 1),
+            is_hidden: row.get(2).unwrap_or(false),
+            ..Header::new(sqlite::text(row, 0), path)
+        };
+        metadata::fill_in(
+            &mut header,
+            &serde_json::from_str(&sqlite::text(row, 3)).unwrap_or_default(),
+        );
+        headers.insert(header.id.clone(), header);
+    }
+    Ok(headers)
+}
+
+/// Fills in a header from the chat and from its first bubble. It gives nothing for an empty chat.
+fn completed(database: &Connection, mut header: Header) -> rusqlite::Result<Option<Header>> {
+    let json = composer_json(database, &header.id)?;
     let composer: Composer = serde_json::from_str(&json).unwrap_or_default();
     let workspace = composer.workspace_identifier.parse::<Value>();
-    header =
-        with_metadata(header, &serde_json::json!({"name": composer.name.string(), "workspaceIdentifier": workspace}));
-    header.updated_at = header.updated_at.or_else(|| composer.last_updated_at.or(composer.created_at).time());
-    let mut is_empty = true;
-    composer.bubbles(database, &header.id, |json| {
-        is_empty = false;
-        if let Some(bubble) = json.and_then(|json| serde_json::from_str::<Bubble>(json).ok()) {
-            header.cwd = header.cwd.take().or_else(|| bubble.workspace());
-            header.title = header.title.take().or_else(|| bubble.turns(None).first()?.typed_words());
-        }
-        false
+    let about = json!({"name": composer.name.nonblank(), "workspaceIdentifier": workspace});
+    metadata::fill_in(&mut header, &about);
+    header.updated_at = header
+        .updated_at
+        .or(composer.last_updated_at.or(composer.created_at).time());
+    header.is_hidden = composer.is_archived.is_true() || composer.subagent_info.exists();
+
+    let mut first_bubble = None;
+    composer.visit_bubbles(database, &header.id, |json| {
+        first_bubble = Some(json.unwrap_or_default().to_owned());
+        ControlFlow::Break(())
     })?;
-    Ok((!is_empty)
-        .then(|| Header { is_hidden: composer.is_archived.is_true() || composer.subagent_info.exists(), ..header }))
-}
-
-/// Each chat's folder, as older releases note it: under one key of each workspace's own database.
-fn workspaces(path: &Path) -> HashMap<String, String> {
-    let chats_of = |folder: PathBuf| {
-        let cwd = project::from_file_url(files::read_json(&folder.join("workspace.json"))["folder"].as_str()?);
-        let query = "SELECT value FROM ItemTable WHERE key = 'composer.composerData'";
-        let list = sqlite::read(&folder.join("state.vscdb"), |database| {
-            database.query_row(query, [], |row| Ok(sqlite::text(row, 0)))
-        });
-        let list: Value = serde_json::from_str(&list.ok()?).ok()?;
-        Some(
-            list["allComposers"]
-                .as_array()?
-                .iter()
-                .filter_map(|chat| Some((chat["composerId"].as_str()?.to_owned(), cwd.clone())))
-                .collect::<Vec<_>>(),
-        )
+    let Some(json) = first_bubble else {
+        return Ok(None);
     };
-    let folder = path.parent().unwrap_or(path).with_file_name("workspaceStorage");
-    files::entries(&folder, &mut Warnings::default())
-        .into_iter()
-        .filter_map(|(_, folder)| chats_of(folder))
-        .flatten()
-        .collect()
+    let bubble: Bubble = serde_json::from_str(&json).unwrap_or_default();
+    header.cwd = header.cwd.or_else(|| bubble.workspace());
+    header.title = header
+        .title
+        .or_else(|| bubble.parsed(None).turns.first()?.title_words());
+    Ok(Some(header))
 }
 
-pub fn titled(header: Header) -> Result<Option<Header>> {
-    let path = header.path.clone();
-    sqlite::read(&path, |database| from_composer(database, header))
-}
-
-/// With no id, the newest chat.
-pub fn read(mut header: Header) -> Result<Session> {
-    let (path, mut warnings) = (header.path.clone(), Warnings::default());
-    if header.id.is_empty() {
-        let all = sqlite::read(&path, |database| headers(database, &path, Scope::All))?;
-        warnings.other_sessions(all.len().saturating_sub(1));
-        let newest =
-            all.into_iter().max_by_key(|header| (!header.is_hidden, header.updated_at.clone(), header.id.clone()));
-        header = newest.ok_or_else(|| Error::reading(&path, "it holds no Cursor chat"))?;
-    }
-    let (mut turns, mut skipped) = (Loaded::default(), Skipped::default());
-    let created_at = sqlite::read(&path, |database| {
-        let json = value(database, &format!("composerData:{}", header.id))?;
-        let composer = serde_json::from_str::<Composer>(json.as_deref().unwrap_or("{}"))
-            .inspect_err(|_| skipped.malformed += 1)
-            .unwrap_or_default();
-        composer.bubbles(database, &header.id, |json| {
-            match json.map(serde_json::from_str::<Bubble>) {
-                None => skipped.missing += 1,
-                Some(Err(_)) => skipped.malformed += 1,
-                Some(Ok(bubble)) => {
-                    bubble.unknown_type().into_iter().for_each(|kind| skipped.add(kind));
-                    bubble.turns(header.cwd.as_deref()).into_iter().for_each(|turn| turns.push(turn));
-                    bubble.ending().into_iter().for_each(|ending| turns.end(ending));
-                }
+/// Each chat's folder by the chat's id, as older releases note it: under one key of the database
+/// that each workspace has for itself.
+fn workspaces_of_chats(global_database: &Path) -> HashMap<String, String> {
+    const QUERY: &str = "SELECT value FROM ItemTable WHERE key = 'composer.composerData'";
+    let storage = files::folder_of(global_database).with_file_name("workspaceStorage");
+    let mut folders = HashMap::default();
+    for workspace in files::entries(&storage, &mut Warnings::default()) {
+        let about = files::read_json(&workspace.path.join("workspace.json"));
+        let Some(folder) = about["folder"].as_str() else {
+            continue;
+        };
+        let list = sqlite::read(&workspace.path.join("state.vscdb"), |database| {
+            database.query_row(QUERY, [], |row| Ok(sqlite::text(row, 0)))
+        });
+        for chat in Json::of(&list.unwrap_or_default())
+            .get("allComposers")
+            .items()
+        {
+            if let Some(id) = chat.get("composerId").nonblank() {
+                folders.insert(id, paths::from_file_url(folder));
             }
-            true
+        }
+    }
+    folders
+}
+
+pub fn describe(header: Header) -> Result<Option<Header>> {
+    let path = header.path.clone();
+    sqlite::read(&path, |database| completed(database, header))
+}
+
+pub fn read_newest(path: &Path) -> Result<Session> {
+    let headers = sqlite::read(path, |database| headers(database, path, Scope::All))?;
+    let newest = headers
+        .iter()
+        .max_by_key(|header| (!header.is_hidden, &header.updated_at, &header.id))
+        .ok_or_else(|| Error::bad_file(path, "it holds no Cursor chat"))?;
+    let mut session = read(newest.clone())?;
+    warn_of_other_sessions(headers.len(), &mut session.warnings);
+    Ok(session)
+}
+
+pub fn read(header: Header) -> Result<Session> {
+    let mut history = HistoryBuilder::default();
+    let mut skipped = Skipped::default();
+    let created_at = sqlite::read(&header.path, |database| {
+        let json = composer_json(database, &header.id)?;
+        let Ok(composer) = serde_json::from_str::<Composer>(&json) else {
+            skipped.damage.malformed += 1;
+            return Ok(None);
+        };
+        composer.visit_bubbles(database, &header.id, |json| {
+            match json.map(serde_json::from_str::<Bubble>) {
+                Some(Ok(bubble)) => bubble
+                    .parsed(header.cwd.as_deref())
+                    .add_in_memory(&mut history),
+                Some(Err(_)) => skipped.damage.malformed += 1,
+                None => skipped.missing += 1,
+            }
+            ControlFlow::Continue(())
         })?;
-        if composer.status.is("aborted") && !turns.has_ended() {
-            turns.end(Ending::by_user());
+        if composer.status.is("aborted") && !history.has_ended() {
+            history.end(Ending::by_user());
         }
         Ok(composer.created_at.time())
     })?;
-    skipped.report(&mut warnings);
-    Session { created_at, ..Session::new(header, turns.into_history(), warnings) }.titled()
+    skipped.report(&mut history.warnings);
+    Session {
+        created_at,
+        ..history.finish_in_memory(header)
+    }
+    .titled_by_first_request()
 }

@@ -1,43 +1,58 @@
-//! The messages of Cursor's transcripts and of its CLI, which are alike.
+//! The messages of Cursor's transcripts and of its command-line client, which are alike.
+
+use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::agents::tools;
-use crate::json::{Content, Json, Object, Part};
-use crate::session::{Ending, IMAGE, Outcome, Output, Reason, Turn, Voice, push_line};
-use crate::warning::Warnings;
+use super::tools::TOOLS;
+use crate::agents::records::Parsed;
+use crate::agents::{limits, tools};
+use crate::base::text::{push_line, starts_with_one_of};
+use crate::io::json::{Content, Json, Object, Part};
+use crate::model::{Ending, IMAGE, Outcome, Output, StopReason, Turn, Voice};
 
-/// A message of nothing but elements that opens with one of these is the client's own.
+/// A message of nothing but elements is the client's own, if it opens with one of these.
 #[rustfmt::skip]
-const WRAPPERS: [&str; 9] = [
-    "<environment_context", "<user_instructions", "<system_reminder", "<manually_attached_skills", "<timestamp", "<user_info",
-    "<rules", "<attached_files", "<open_and_recently_viewed_files",
+const CONTEXT_OPENINGS: &[&str] = &[
+    "<environment_context", "<user_instructions", "<system_reminder", "<manually_attached_skills",
+    "<timestamp", "<user_info", "<rules", "<attached_files", "<open_and_recently_viewed_files",
 ];
-const SUMMARY_START: &str = "[Previous conversation summary]:";
+const SUMMARY_OPENING: &str = "[Previous conversation summary]:";
+/// A block whose type holds one of these is no loss, even if it is not read.
+const FAMILIAR_BLOCKS: &[&str] = &[
+    "text",
+    "thinking",
+    "reasoning",
+    "image",
+    "tool_",
+    "tool-",
+    "signature",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub struct Message<'a> {
-    pub role: Json<'a>,
+    role: Json<'a>,
     #[serde(rename = "type")]
-    pub kind: Json<'a>,
+    kind: Json<'a>,
     status: Json<'a>,
     error: Json<'a>,
     timestamp: Json<'a>,
-    pub message: Object<Body<'a>>,
+    /// A transcript has the content in here.
+    message: Object<Body<'a>>,
     content: Content<'a, Block<'a>>,
     provider_options: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Body<'a> {
-    pub content: Content<'a, Block<'a>>,
+struct Body<'a> {
+    content: Content<'a, Block<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Block<'a> {
+struct Block<'a> {
     #[serde(rename = "type")]
     kind: Json<'a>,
     text: Json<'a>,
@@ -58,152 +73,195 @@ pub struct Block<'a> {
     provider_options: Json<'a>,
 }
 
-/// What a store held that is not in the history.
-#[derive(Default)]
-pub struct Skipped {
-    /// Records in a system role.
-    pub instructions: usize,
-    pub binary: usize,
-    pub malformed: usize,
-    /// Messages that the store names and does not have.
-    pub missing: usize,
-    pub unknown: std::collections::BTreeMap<String, usize>,
+pub fn parse(json: &str, cwd: Option<&str>) -> serde_json::Result<Parsed> {
+    let message: Message = serde_json::from_str(json)?;
+    let voice = match &*message.role.or(message.kind).str().to_lowercase() {
+        "user" => Voice::Request,
+        "assistant" => Voice::Reply,
+        "tool" => Voice::Results,
+        "turn_ended" => {
+            return Ok(Parsed {
+                ending: Some(message.ending()),
+                ..Parsed::default()
+            });
+        }
+        "system" | "developer" | "instruction" | "instructions" | "preamble" => {
+            return Ok(Parsed {
+                is_instruction: true,
+                ..Parsed::default()
+            });
+        }
+        other => return Ok(Parsed::unknown(other)),
+    };
+    let mut turn = Turn {
+        voice,
+        at: message.timestamp.time(),
+        ..Turn::default()
+    };
+    let mut unknown = Vec::new();
+    for part in message.message.content.0.iter().chain(&message.content.0) {
+        match part {
+            Part::Text(text) => add_text(&mut turn, text),
+            Part::Block(block) if block.is_familiar() => message.add_block(&mut turn, block, cwd),
+            Part::Block(block) => unknown.push(block.kind.str().into()),
+        }
+    }
+    Ok(Parsed {
+        unknown,
+        ..Parsed::turns([in_true_voice(turn)])
+    })
 }
 
-impl Skipped {
-    /// For a record that is none of the conversation's.
-    pub fn add(&mut self, kind: String) {
-        match &*kind {
-            "system" | "developer" | "instruction" | "instructions" | "preamble" => self.instructions += 1,
-            _ => *self.unknown.entry(kind).or_insert(0) += 1,
+impl Message<'_> {
+    /// Whether this is a line that only a transcript of Cursor's has.
+    pub fn is_of_transcript(&self) -> bool {
+        self.kind.is("turn_ended") || (self.role.exists() && !self.message.content.is_empty())
+    }
+
+    fn add_block(&self, turn: &mut Turn, block: &Block, cwd: Option<&str>) {
+        match &*block.kind.str() {
+            "text" | "input_text" | "output_text" => add_text(turn, &block.text.str()),
+            "thinking" | "reasoning" => turn.thinking.push(&block.thinking.or(block.text).str()),
+            "image" => push_line(&mut turn.text, IMAGE),
+            "tool_use" | "tool_call" | "tool-call" => {
+                let id = block.tool_use_id.or(block.id);
+                turn.calls.push(tools::call(
+                    TOOLS,
+                    id,
+                    block.name,
+                    &block.input.json_text(),
+                    cwd,
+                ));
+            }
+            "tool_result" | "tool_output" | "tool-result" => {
+                turn.results.push(block.output(self.provider_options));
+            }
+            _ => {}
         }
     }
 
-    pub fn report(self, warnings: &mut Warnings) {
-        warnings.count(
-            "unsafe_records_skipped",
-            self.instructions,
-            "Skipped {} record(s) of instructions to the model.",
-        );
-        warnings.count("binary_content_unavailable", self.binary, "{} message(s) are binary and cannot be decoded.");
-        warnings.count(super::UNAVAILABLE, self.missing, "{} message(s) are named but not in the store.");
-        warnings.malformed_records(self.malformed);
-        warnings.unknown_records(&self.unknown);
+    fn ending(&self) -> Ending {
+        let error = self.error.str();
+        if self.status.is("success") {
+            Ending::new(StopReason::Completed, "")
+        } else if self.status.is("aborted") || error.contains("User aborted") {
+            Ending::by_user()
+        } else {
+            limits::failed_request(&error, false)
+        }
     }
 }
 
-impl<'a> Message<'a> {
-    pub fn parse(json: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(json)
-    }
+fn add_text(turn: &mut Turn, text: &str) {
+    let text = if turn.voice == Voice::Request {
+        as_typed(text)
+    } else {
+        without_reasoning(text)
+    };
+    push_line(&mut turn.text, &text);
+}
 
-    /// An error is the role or type of a record that is none of the conversation's.
-    pub fn turn(&self, cwd: Option<&str>) -> Result<Option<Turn>, String> {
-        let voice = match &*self.role.or(self.kind).str().to_lowercase() {
-            "user" => Voice::Request,
-            "assistant" => Voice::Reply,
-            "tool" => Voice::Results,
-            "turn_ended" => return Ok(None),
-            other => return Err(other.into()),
-        };
-        let mut turn = Turn { voice, ..Turn::default() };
-        let say = |turn: &mut Turn, text: &str| {
-            push_line(&mut turn.text, &if voice == Voice::Request { as_typed(text) } else { visible(text) })
-        };
-        for part in self.message.content.0.iter().chain(&self.content.0) {
-            match part {
-                Part::Text(text) => say(&mut turn, text),
-                Part::Block(block) => match &*block.kind.str() {
-                    "text" | "input_text" | "output_text" => say(&mut turn, &block.text.str()),
-                    "thinking" | "reasoning" => turn.thinking.push(&block.thinking.or(block.text).str()),
-                    "image" => push_line(&mut turn.text, IMAGE),
-                    "tool_use" | "tool_call" | "tool-call" => {
-                        turn.calls.push(tools::call(
-                            block.tool_use_id.or(block.id),
-                            block.name,
-                            &block.input.json_text(),
-                            cwd,
-                        ));
-                    }
-                    "tool_result" | "tool_output" | "tool-result" => {
-                        turn.results.push(block.output(self.provider_options))
-                    }
-                    _ => {}
-                },
+/// Results and summaries also come in the user's role, and a result can be a bare text.
+fn in_true_voice(mut turn: Turn) -> Turn {
+    match turn.voice {
+        Voice::Results if turn.results.is_empty() => {
+            let text = std::mem::take(&mut turn.text);
+            turn.results.push(Output::new(None, text, Outcome::Unknown));
+        }
+        Voice::Request if turn.text.is_empty() => turn.voice = Voice::Results,
+        Voice::Request => {
+            if let Some(summary) = turn.text.strip_prefix(SUMMARY_OPENING) {
+                return Turn::saying(Voice::Summary, summary.trim()).at(turn.at);
             }
         }
-        if voice == Voice::Results && turn.results.is_empty() {
-            turn.results.push(Output { content: std::mem::take(&mut turn.text), ..Output::default() });
-        }
-        if voice == Voice::Request && turn.text.is_empty() {
-            turn.voice = Voice::Results;
-        }
-        if let Some(summary) = turn.text.strip_prefix(SUMMARY_START).filter(|_| voice == Voice::Request) {
-            turn = Turn::saying(Voice::Summary, summary.trim());
-        }
-        Ok(turn.at(self.timestamp.time()).nonempty())
+        _ => {}
     }
-
-    /// The types of its blocks that `turn` does not know.
-    pub fn unknown_blocks(&self) -> Vec<String> {
-        const KNOWN: [&str; 7] = ["text", "thinking", "reasoning", "image", "tool_", "tool-", "signature"];
-        let kinds = self.message.content.blocks().chain(self.content.blocks()).map(|block| block.kind.str());
-        kinds.filter(|kind| !KNOWN.iter().any(|known| kind.contains(known))).map(Into::into).collect()
-    }
-
-    pub fn ending(&self) -> Option<Ending> {
-        let error = self.error.str();
-        self.kind.is("turn_ended").then(|| match &*self.status.str() {
-            "success" => Ending::new(Reason::Completed, ""),
-            status if status == "aborted" || error.contains("User aborted") => Ending::by_user(),
-            _ => Ending::error(&error, false),
-        })
-    }
+    turn
 }
 
 impl Block<'_> {
-    fn output(&self, options: Json) -> Output {
-        let result = self.result.or(self.content).or(self.output);
-        let texts: Vec<_> = result
-            .items()
+    fn is_familiar(&self) -> bool {
+        let kind = self.kind.str();
+        FAMILIAR_BLOCKS
             .iter()
-            .filter_map(|item| if item.get("type").is("image") { Some(IMAGE.into()) } else { item.get("text").text() })
-            .collect();
-        let content = if texts.is_empty() {
-            result.text().unwrap_or(result.raw().unwrap_or_default().into()).into()
-        } else {
-            texts.join("\n")
-        };
-        let is_error = |options: Json| options.get("cursor").get("highLevelToolCallResult").get("isError").is_true();
-        let exit_code = content.strip_prefix("Exit code: ").filter(|code| !code.starts_with('0'));
-        let failed =
-            self.is_error.is_true() || is_error(options) || is_error(self.provider_options) || exit_code.is_some();
-        Output { call_id: self.tool_use_id.id(), content, outcome: Outcome::failed_if(failed), ..Output::default() }
+            .any(|familiar| kind.contains(familiar))
     }
+
+    /// The flag for an error can be among the options of the block, or of its message.
+    fn output(&self, options_of_message: Json) -> Output {
+        let text = result_text(self.result.or(self.content).or(self.output));
+        let flags_error = |options: Json| {
+            options
+                .get("cursor")
+                .get("highLevelToolCallResult")
+                .get("isError")
+                .is_true()
+        };
+        let has_failed = self.is_error.is_true()
+            || flags_error(options_of_message)
+            || flags_error(self.provider_options)
+            || text
+                .strip_prefix("Exit code: ")
+                .is_some_and(|code| !code.starts_with('0'));
+        Output::new(
+            self.tool_use_id.id(),
+            text,
+            Outcome::of_error_flag(has_failed),
+        )
+    }
+}
+
+/// A result is a list of blocks, a string, or any other JSON.
+fn result_text(result: Json) -> String {
+    let mut texts: Vec<Cow<str>> = Vec::new();
+    for item in result.items() {
+        if item.get("type").is("image") {
+            texts.push(IMAGE.into());
+        } else {
+            texts.extend(item.get("text").text());
+        }
+    }
+    if !texts.is_empty() {
+        return texts.join("\n");
+    }
+    result
+        .text()
+        .unwrap_or(result.raw().unwrap_or_default().into())
+        .into()
 }
 
 /// The user's own words, without the context that the client wraps them in.
 pub fn as_typed(text: &str) -> String {
     // An attached file may quote the query's tags, so whole elements are passed over first.
     let mut rest = text.trim();
-    while let Some(after) = after_element(rest).filter(|_| !rest.starts_with("<user_query>")) {
+    while !rest.starts_with("<user_query>")
+        && let Some(after) = after_element(rest)
+    {
         rest = after;
     }
-    let query = rest.strip_prefix("<user_query>").or_else(|| Some(rest.split_once("\n<user_query>")?.1));
-    match query.and_then(|query| query.rsplit_once("</user_query>")) {
-        Some((query, _)) => query.trim().into(),
-        None if rest.is_empty() && WRAPPERS.iter().any(|start| text.trim_start().starts_with(start)) => String::new(),
-        None => text.into(),
+    let after_opening = rest
+        .strip_prefix("<user_query>")
+        .or_else(|| Some(rest.split_once("\n<user_query>")?.1));
+    if let Some((query, _)) = after_opening.and_then(|query| query.rsplit_once("</user_query>")) {
+        return query.trim().into();
     }
+    if rest.is_empty() && starts_with_one_of(text.trim_start(), CONTEXT_OPENINGS) {
+        return String::new();
+    }
+    text.into()
 }
 
 fn after_element(text: &str) -> Option<&str> {
     let (name, _) = text.strip_prefix('<')?.split_once(['>', ' '])?;
-    Some(text.split_once(&format!("</{name}>"))?.1.trim_start())
+    let (_, after) = text.split_once(&format!("</{name}>"))?;
+    Some(after.trim_start())
 }
 
-/// A `[REDACTED]` on a line of its own stands for hidden reasoning.
-fn visible(text: &str) -> String {
-    let lines: Vec<&str> = text.lines().filter(|line| line.trim() != "[REDACTED]").collect();
+/// The client writes `[REDACTED]` on a line of its own where it hides reasoning.
+fn without_reasoning(text: &str) -> String {
+    let lines: Vec<&str> = text
+        .lines()
+        .filter(|line| line.trim() != "[REDACTED]")
+        .collect();
     lines.join("\n").trim_matches('\n').into()
 }

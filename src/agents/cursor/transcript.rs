@@ -1,82 +1,52 @@
-//! Cursor's agent transcripts, which usually have no ids, times or tool results.
+//! Cursor's agent transcripts: `projects/<slug>/agent-transcripts/<id>/<id>.jsonl`. They usually
+//! have no ids, no times and no tool results.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
-use super::message::{Message, Skipped};
-use super::{Cursor, header_of, old_text};
-use crate::agents::stores::Records;
-use crate::agents::{Scope, files, not_a_transcript};
-use crate::error::Result;
-use crate::jsonl::{Format, Source};
-use crate::session::{Header, History, Outline, Session};
-use crate::warning::Warnings;
+use super::message::{self, Message};
+use super::{AGENT, old_text};
+use crate::agents::Scope;
+use crate::agents::format::not_a_transcript;
+use crate::agents::records::RecordFile;
+use crate::base::error::Result;
+use crate::base::warning::Warnings;
+use crate::io::files::{self, Entry};
+use crate::io::jsonl::JsonLines;
+use crate::io::source::Source;
+use crate::model::{Header, HistoryBuilder, Session, Subagent};
 
 pub const SOURCE: &str = "cursor-transcript";
-const FORMAT: Format = Format(&["role", "status"]);
-
-/// The two ways that releases are reported to name a project's folder. Both lose information.
-fn slugs(path: &str) -> [String; 2] {
-    let words: Vec<&str> = path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    [path.trim_start_matches('/').replace(['/', '.'], "-"), words.join("-")]
-}
-
-fn is_slug_of(slug: &str, path: &str) -> bool {
-    slugs(path).iter().any(|own| own.eq_ignore_ascii_case(slug))
-}
-
-/// The existing folder at or below `folder` that has this slug.
-fn folder_below(folder: &Path, slug: &str, depth: usize) -> Option<String> {
-    let path = folder.to_str()?;
-    if is_slug_of(slug, path) {
-        return Some(path.to_owned());
-    }
-    let leads_there = slugs(path)
-        .iter()
-        .any(|own| own.is_empty() || slug.strip_prefix(own).is_some_and(|rest| rest.starts_with('-')));
-    // A folder whose name adds nothing to the slug leads nowhere new, and may be a link to its parent.
-    let adds_to_slug = |name: &str| name.contains(|c: char| c.is_ascii_alphanumeric());
-    let children = if leads_there && depth > 0 { files::entries(folder, &mut Warnings::default()) } else { Vec::new() };
-    children
-        .iter()
-        .filter(|(name, _)| adds_to_slug(name))
-        .find_map(|(_, child)| folder_below(child, slug, depth - 1).filter(|_| child.is_dir()))
-}
-
-/// The project that a folder of the store belongs to.
-fn project_of(folder: &Path, scope: Scope) -> Option<String> {
-    const MAX_DEPTH: usize = 32;
-    let slug = folder.file_name()?.to_str()?;
-    let trusted = files::read_json(&folder.join(".workspace-trusted"));
-    let trusted = trusted["workspacePath"].as_str().filter(|path| is_slug_of(slug, path)).map(str::to_owned);
-    trusted.or_else(|| match scope.project() {
-        Some(project) => project.names().iter().find_map(|name| folder_below(Path::new(name), slug, MAX_DEPTH)),
-        None => folder_below(Path::new("/"), slug, MAX_DEPTH),
-    })
-}
+const FOLDER: &str = "agent-transcripts";
+const LINES: JsonLines = JsonLines {
+    record_keys: &["role", "status"],
+};
+/// How far below a folder the one with some slug is looked for.
+const MAX_DEPTH: usize = 32;
 
 pub fn find(root: &Path, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
     let mut found = Vec::new();
-    for (_, folder) in files::entries(&root.join("projects"), warnings) {
-        // A folder's project is only worked out if it is needed.
-        let cwd = std::cell::LazyCell::new(|| project_of(&folder, scope));
+    for folder in files::entries(&root.join("projects"), warnings) {
+        // Working out a folder's project is slow, so it is done only if it is needed.
+        let cwd = LazyCell::new(|| project_of(&folder.path, scope));
         if scope.project().is_some() && !scope.admits_cwd(cwd.as_deref()) {
             continue;
         }
-        let mut entries = files::entries(&folder.join("agent-transcripts"), warnings);
-        // Of an id's files, its folder comes first and the old text file last.
+        // One id can have a folder, a `.jsonl` file and an old `.txt` file. The first one counts.
+        let mut entries = files::entries(&folder.path.join(FOLDER), warnings);
         entries.sort();
-        entries.dedup_by_key(|(_, path)| files::stem(path));
-        for (name, path) in entries.into_iter().filter(|(_, path)| scope.admits_id(&files::stem(path))) {
-            let path = if name.ends_with(".jsonl") || name.ends_with(".txt") {
-                path
-            } else {
-                path.join(format!("{name}.jsonl"))
-            };
-            if let Some(time) = files::modified(&path) {
+        entries.dedup_by_key(|entry| files::stem(&entry.path));
+        for Entry { name, mut path } in entries {
+            if !scope.admits_id(&files::stem(&path)) {
+                continue;
+            }
+            if !name.ends_with(".jsonl") && !name.ends_with(".txt") {
+                path.push(format!("{name}.jsonl"));
+            }
+            if let Some(modified) = files::modified(&path) {
                 found.push(Header {
-                    cwd: cwd.clone(),
-                    updated_at: Some(time),
-                    ..header_of(SOURCE, files::stem(&path), &path)
+                    updated_at: Some(modified),
+                    ..header(&path, cwd.clone())
                 });
             }
         }
@@ -84,75 +54,155 @@ pub fn find(root: &Path, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
     found
 }
 
-pub fn recognises(source: &Source) -> Result<bool> {
-    let is_own = |message: Message| {
-        message.kind.is("turn_ended") || (message.role.exists() && !message.message.content.0.is_empty())
+fn header(path: &Path, cwd: Option<String>) -> Header {
+    Header {
+        source: SOURCE,
+        cwd,
+        ..Header::new(files::stem(path), path)
+    }
+}
+
+/// The project that a folder of the store belongs to.
+fn project_of(folder: &Path, scope: Scope) -> Option<String> {
+    let slug = folder.file_name()?.to_str()?;
+    let trusted = files::read_json(&folder.join(".workspace-trusted"));
+    if let Some(path) = trusted["workspacePath"].as_str()
+        && has_slug(path, slug)
+    {
+        return Some(path.to_owned());
+    }
+    let Some(project) = scope.project() else {
+        return folder_with_slug(Path::new("/"), slug, MAX_DEPTH);
     };
-    Ok(FORMAT.first_of_few(source, |json| Some(is_own(Message::parse(json).ok()?)))? == Some(true)
-        || (is_old_text(source.path())
-            && source.path().parent().is_some_and(|folder| folder.ends_with("agent-transcripts"))))
+    project
+        .names()
+        .iter()
+        .find_map(|name| folder_with_slug(Path::new(name), slug, MAX_DEPTH))
+}
+
+/// The two ways in which releases are reported to name a project's folder. Both lose information.
+fn slugs(path: &str) -> [String; 2] {
+    let words = path
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let words: Vec<&str> = words.collect();
+    [
+        path.trim_start_matches('/').replace(['/', '.'], "-"),
+        words.join("-"),
+    ]
+}
+
+fn has_slug(path: &str, slug: &str) -> bool {
+    slugs(path).iter().any(|own| own.eq_ignore_ascii_case(slug))
+}
+
+/// `start` itself, or the existing folder below it, that has this slug.
+fn folder_with_slug(start: &Path, slug: &str, depth: usize) -> Option<String> {
+    let path = start.to_str()?;
+    if has_slug(path, slug) {
+        return Some(path.to_owned());
+    }
+    let leads_there = |own: &String| {
+        own.is_empty()
+            || slug
+                .strip_prefix(own)
+                .is_some_and(|rest| rest.starts_with('-'))
+    };
+    if depth == 0 || !slugs(path).iter().any(leads_there) {
+        return None;
+    }
+    for child in files::entries(start, &mut Warnings::default()) {
+        // A name that adds nothing to the slug leads nowhere new, and may be a link to its parent.
+        if child.name.contains(|c: char| c.is_ascii_alphanumeric())
+            && let Some(found) = folder_with_slug(&child.path, slug, depth - 1)
+            && child.path.is_dir()
+        {
+            return Some(found);
+        }
+    }
+    None
+}
+
+pub fn recognises(source: &Source) -> Result<bool> {
+    let path = source.path();
+    if is_old_text(path) && files::folder_of(path).ends_with(FOLDER) {
+        return Ok(true);
+    }
+    let is_own = |json: &str| {
+        Some(
+            serde_json::from_str::<Message>(json)
+                .ok()?
+                .is_of_transcript(),
+        )
+    };
+    Ok(LINES.header(source, is_own)? == Some(true))
 }
 
 fn is_old_text(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "txt")
+    files::has_extension(path, "txt")
 }
 
 pub fn title(header: &Header) -> Result<Option<String>> {
     if is_old_text(&header.path) {
         return Ok(read(header.clone())?.header.title);
     }
-    FORMAT.first(&Source::open(&header.path)?, |json| {
-        Ok(Message::parse(json)?.turn(None).ok().flatten().and_then(|turn| turn.typed_words()))
+    LINES.first(&Source::open(&header.path)?, |json| {
+        Ok(message::parse(json, None)?
+            .turns
+            .first()
+            .and_then(|turn| turn.title_words()))
     })
 }
 
-pub fn read(mut header: Header) -> Result<Session> {
-    let (source, mut warnings, path) = (Source::open(&header.path)?, Warnings::default(), header.path.clone());
-    let is_named_by_user = header.id.is_empty();
-    if is_named_by_user {
-        let real = dunce::canonicalize(&path).unwrap_or_default();
-        let folder = real.ancestors().find(|folder| folder.ends_with("agent-transcripts")).and_then(Path::parent);
-        let cwd = folder.and_then(|folder| project_of(folder, Scope::All));
-        header = Header { cwd, updated_at: source.modified(), ..header_of(SOURCE, files::stem(&path), &path) };
+/// Reads a transcript that the user named by its path.
+pub fn read_file(path: &Path) -> Result<Session> {
+    let real = dunce::canonicalize(path).unwrap_or_default();
+    let project_folder = real
+        .ancestors()
+        .find(|folder| folder.ends_with(FOLDER))
+        .and_then(Path::parent);
+    let cwd = project_folder.and_then(|folder| project_of(folder, Scope::All));
+    let session = read(Header {
+        updated_at: files::modified(path),
+        ..header(path, cwd)
+    })?;
+    if session.history.turns.is_empty() {
+        return Err(not_a_transcript(AGENT.label, path));
     }
-    let mut history = match is_old_text(&path) {
-        true => old_text::read(&source.text()?, header.cwd.as_deref(), &mut warnings).into_history(),
-        false => read_records(source, header.cwd.clone(), &mut warnings)?,
-    };
-    if is_named_by_user && history.turns.is_empty() {
-        return Err(not_a_transcript(&Cursor, &path));
-    }
-    history.omits_results = history.turns.iter().all(|turn| turn.results().next().is_none());
-    let (folder, cwd) = (path.with_file_name("subagents"), header.cwd.clone());
-    let history = history.with_subagents(move |warnings, visit| {
-        let paths = files::entries(&folder, warnings).into_iter().filter(|(name, _)| name.ends_with(".jsonl"));
-        paths
-            .map(|(_, path)| Header { cwd: cwd.clone(), ..header_of(SOURCE, files::stem(&path), &path) })
-            .for_each(|header| visit(read(header)));
-    });
-    let is_subagent = path.parent().is_some_and(|folder| folder.ends_with("subagents"));
-    Session { is_subagent, ..Session::new(header, history, warnings) }.dated_by_turns()?.titled()
+    Ok(session)
 }
 
-fn read_records(source: Source, cwd: Option<String>, warnings: &mut Warnings) -> Result<History> {
-    let (mut records, mut skipped) = (Vec::new(), Skipped::default());
-    let parse = |json: &str, place| {
-        let message = Message::parse(json)?;
-        let turn = message.turn(cwd.as_deref());
-        let unknown: Vec<String> = turn.as_ref().err().cloned().into_iter().chain(message.unknown_blocks()).collect();
-        Ok((turn.ok().flatten().map(|turn| Outline::of(&turn, place)), message.ending().map(Box::new), unknown))
+pub fn read(header: Header) -> Result<Session> {
+    let source = Source::open(&header.path)?;
+    let is_subagent = files::folder_of(&header.path).ends_with("subagents");
+    let mut history = HistoryBuilder::default();
+    history.find_children_with(&header, children);
+    let session = if is_old_text(&header.path) {
+        old_text::read(&source.text()?, header.cwd.as_deref(), &mut history);
+        history.excuse_missing_results();
+        history.finish_in_memory(header)
+    } else {
+        let file = RecordFile {
+            source,
+            cwd: header.cwd.clone(),
+            parse: message::parse,
+        };
+        file.read_in_order(LINES, &mut history)?;
+        history.excuse_missing_results();
+        history.finish(header, file)
     };
-    let damage = FORMAT.scan(&source, parse, |(outline, ending, unknown)| {
-        unknown.into_iter().for_each(|kind| skipped.add(kind));
-        records.push((outline, ending));
-    });
-    damage?.report(warnings);
-    skipped.report(warnings);
-    let turns_of = |json: &str, cwd: Option<&str>| Ok(Message::parse(json)?.turn(cwd).into_iter().flatten().collect());
-    let mut history = History::new(Records { source, cwd, turns_of });
-    for (outline, ending) in records {
-        outline.into_iter().for_each(|outline| history.push(outline));
-        history.ending = ending.map(|ending| *ending).or(history.ending);
+    Session {
+        is_subagent,
+        ..session
     }
-    Ok(history)
+    .dated_by_turns()?
+    .titled_by_first_request()
+}
+
+fn children(parent: &Header, warnings: &mut Warnings) -> Vec<Subagent> {
+    let paths = files::with_ending(&parent.path.with_file_name("subagents"), ".jsonl", warnings);
+    let children = paths.iter().map(|path| header(path, parent.cwd.clone()));
+    children
+        .map(|child| Subagent::found(child.id.clone(), move || read(child)))
+        .collect()
 }

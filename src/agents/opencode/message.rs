@@ -1,26 +1,27 @@
-//! The turns in OpenCode's messages. 1.x keeps a message's parts in rows of their own, and 2.x inside it.
-
-use std::collections::BTreeMap;
+//! The turns in OpenCode's messages. Version 1 keeps a message's parts in rows of their own, and
+//! version 2 within the message.
 
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use crate::agents::stores::Loaded;
-use crate::agents::tools;
-use crate::json::{Content, Json, Object};
-use crate::session::{Ending, IMAGE, Outcome, Output, Reason, Turn, Voice, push_line};
-use crate::time::Time;
-use crate::warning::Warnings;
+use super::TOOLS;
+use crate::agents::{limits, tools};
+use crate::base::text::push_line;
+use crate::base::time::Time;
+use crate::io::json::{Content, Json, Object};
+use crate::io::jsonl::Damage;
+use crate::model::{Ending, HistoryBuilder, IMAGE, Outcome, Output, StopReason, Turn, Voice};
 
+/// The types of messages and parts that hold no conversation.
 #[rustfmt::skip]
-const BOOKKEEPING: [&str; 11] = [
-    "step-start", "step-finish", "patch", "snapshot", "agent", "retry", "system", "synthetic", "model-switched", "agent-switched",
-    "location-switched",
+const BOOKKEEPING: &[&str] = &[
+    "step-start", "step-finish", "patch", "snapshot", "agent", "retry", "system", "synthetic",
+    "model-switched", "agent-switched", "location-switched",
 ];
 
-pub struct Row {
+pub struct MessageRow {
     pub id: String,
-    /// Empty in 1.x, where the message has a role.
+    /// Empty in version 1, where the message has a role instead.
     pub kind: String,
     pub at: Option<Time>,
     pub data: String,
@@ -34,6 +35,7 @@ struct Message<'a> {
     text: Json<'a>,
     files: Content<'a, Part<'a>>,
     content: Content<'a, Part<'a>>,
+    /// Version 1 flags a reply as a summary. Version 2 has the summary's text here.
     summary: Json<'a>,
     error: Json<'a>,
     outcome: Json<'a>,
@@ -59,13 +61,13 @@ struct Part<'a> {
     #[serde(rename = "callID")]
     call_id: Json<'a>,
     id: Json<'a>,
-    state: Object<State<'a>>,
+    state: Object<ToolState<'a>>,
     tail_start_id: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-struct State<'a> {
+struct ToolState<'a> {
     status: Json<'a>,
     input: Json<'a>,
     output: Json<'a>,
@@ -81,107 +83,162 @@ struct Metadata<'a> {
     interrupted: Json<'a>,
 }
 
+/// Takes a session's messages in order.
 #[derive(Default)]
 pub struct Conversation {
-    pub cwd: Option<String>,
-    turns: Loaded,
-    /// Where each message's turns start, for a compaction that names the first one it kept.
-    starts: HashMap<String, usize>,
+    cwd: Option<String>,
+    history: HistoryBuilder,
+    /// The number of turns before each message, by its id.
+    turns_before: HashMap<String, usize>,
+    /// The first message that the compaction under way keeps.
     first_kept: Option<String>,
-    unknown: BTreeMap<String, usize>,
-    malformed: usize,
+    damage: Damage,
 }
 
 impl Conversation {
     pub fn new(cwd: Option<String>) -> Self {
-        Self { cwd, ..Self::default() }
+        Self {
+            cwd,
+            ..Self::default()
+        }
     }
 
-    pub fn add(&mut self, row: Row) {
-        self.starts.insert(row.id.clone(), self.turns.position());
-        let Ok(mut message) = serde_json::from_str::<Message>(&row.data) else { return self.malformed += 1 };
-        let mut parts: Vec<Part> = row.parts.iter().filter_map(|part| serde_json::from_str(part).ok()).collect();
-        self.malformed += row.parts.len() - parts.len();
-        parts.extend(std::mem::take(&mut message.content).into_blocks());
-        let kind = if row.kind.is_empty() { message.role.str() } else { row.kind.as_str().into() };
-        let (mut turn, mut results) = (Turn::saying(Voice::Reply, message.text.str()).at(row.at.clone()), Vec::new());
-        for part in parts.iter().filter(|part| !part.synthetic.is_true() && !part.ignored.is_true()) {
-            self.add_part(part, &mut turn, &mut results);
+    pub fn finish(mut self) -> HistoryBuilder {
+        self.damage.report(&mut self.history.warnings);
+        self.history
+    }
+
+    pub fn add(&mut self, row: MessageRow) {
+        self.turns_before
+            .insert(row.id.clone(), self.history.position());
+        let Ok(message) = serde_json::from_str::<Message>(&row.data) else {
+            self.damage.malformed += 1;
+            return;
+        };
+        let mut turn = self.whole_turn(&message, &row);
+        let kind = if row.kind.is_empty() {
+            message.role.str()
+        } else {
+            row.kind.as_str().into()
+        };
+        match &*kind {
+            "user" => {
+                let text = as_typed(&turn.text);
+                self.history.push_in_memory(Turn {
+                    voice: Voice::Request,
+                    text,
+                    ..turn
+                });
+            }
+            "assistant" if message.summary.is_true() => {
+                if !message.error.exists() {
+                    self.compact(&turn.text, row.at);
+                }
+            }
+            "assistant" => {
+                let results = std::mem::take(&mut turn.results);
+                self.history.push_in_memory(turn);
+                self.history
+                    .push_in_memory(Turn::answering(results).at(row.at));
+            }
+            "compaction" => {
+                if message.status.is("completed") || !message.status.exists() {
+                    self.first_kept = message.metadata.get("keepID").nonblank();
+                    self.compact(&message.summary.str(), row.at);
+                }
+            }
+            "shell" => self.history.push_in_memory(message.shell_turn().at(row.at)),
+            "idle" => self.note_idle(&message),
+            other => self.skip(other),
+        }
+        if message.error.exists() {
+            self.history.end(ending_of(message.error));
+        }
+    }
+
+    /// All of a message's parts in one turn, with the results beside their calls.
+    fn whole_turn(&mut self, message: &Message, row: &MessageRow) -> Turn {
+        let mut turn = Turn::saying(Voice::Reply, message.text.str()).at(row.at.clone());
+        for json in &row.parts {
+            match serde_json::from_str(json) {
+                Ok(part) => self.add_part(&part, &mut turn),
+                Err(_) => self.damage.malformed += 1,
+            }
+        }
+        for part in message.content.blocks() {
+            self.add_part(part, &mut turn);
         }
         if message.files.blocks().any(Part::is_image) {
             push_line(&mut turn.text, IMAGE);
         }
-        match &*kind {
-            "user" => self.turns.push(Turn { voice: Voice::Request, text: as_typed(&turn.text), ..turn }),
-            "assistant" if !message.summary.is_true() => {
-                self.turns.push(turn);
-                self.turns.push(Turn { results, ..Turn::default() }.at(row.at));
-            }
-            "assistant" if !message.error.exists() => self.compact(turn),
-            "compaction" if message.status.is("completed") || !message.status.exists() => {
-                self.first_kept = message.metadata.get("keepID").string();
-                self.compact(Turn { text: message.summary.str().into(), ..turn });
-            }
-            "shell" => {
-                let output = message.output.text().unwrap_or_else(|| message.output.get("output").str());
-                self.turns.push(
-                    Turn::shell(
-                        &message.command.str(),
-                        output.into(),
-                        message.exit.number().is_some_and(|code| code != 0),
-                    )
-                    .at(row.at),
-                );
-            }
-            "idle" if message.outcome.is("interrupted") => self.turns.end(Ending::by_user()),
-            "idle" if message.outcome.is("failed") && !self.turns.has_ended() => {
-                self.turns.end(Ending::new(Reason::ApiError, "The run failed."));
-            }
-            "assistant" | "compaction" | "idle" => {}
-            other => self.skip(other),
-        }
-        if message.error.exists() {
-            self.turns.end(ending(message.error));
-        }
+        turn
     }
 
-    fn add_part(&mut self, part: &Part, turn: &mut Turn, results: &mut Vec<Output>) {
+    fn add_part(&mut self, part: &Part, turn: &mut Turn) {
+        if part.synthetic.is_true() || part.ignored.is_true() {
+            return;
+        }
         match &*part.kind.str() {
             "text" => push_line(&mut turn.text, &part.text.str()),
             "subtask" => push_line(&mut turn.text, &part.prompt.str()),
             "reasoning" => turn.thinking.push(&part.text.str()),
             "file" if part.is_image() => push_line(&mut turn.text, IMAGE),
-            // The text names the file, and its content is a synthetic part.
+            // The text already names the file, and its content is a synthetic part.
             "file" => {}
-            "compaction" => self.first_kept = part.tail_start_id.string(),
+            "compaction" => self.first_kept = part.tail_start_id.nonblank(),
             "tool" => {
+                let id = part.call_id.or(part.id);
+                let name = part.tool.or(part.name);
                 let input = part.state.input.json_text();
-                let call = tools::call(part.call_id.or(part.id), part.tool.or(part.name), &input, self.cwd.as_deref());
-                results.extend(part.state.output(call.id.clone()));
-                turn.calls.push(call);
+                turn.calls
+                    .push(tools::call(TOOLS, id, name, &input, self.cwd.as_deref()));
+                turn.results.extend(part.state.output(id.id()));
             }
             other => self.skip(other),
         }
     }
 
-    fn compact(&mut self, summary: Turn) {
-        if !summary.text.trim().is_empty() {
-            let kept = self.first_kept.take().and_then(|id| self.starts.get(&id).copied());
-            self.turns.compact(kept.unwrap_or(self.turns.position()));
-            self.turns.push(Turn::saying(Voice::Summary, summary.text).at(summary.at));
+    fn compact(&mut self, summary: &str, at: Option<Time>) {
+        if summary.trim().is_empty() {
+            return;
+        }
+        self.history
+            .push_in_memory(Turn::saying(Voice::Summary, summary).at(at));
+        if let Some(first_kept) = self.first_kept.take()
+            && let Some(position) = self.turns_before.get(&first_kept)
+        {
+            self.history.compact_before(*position);
+        }
+    }
+
+    /// Version 2 writes an `idle` message when a run has ended.
+    fn note_idle(&mut self, message: &Message) {
+        if message.outcome.is("interrupted") {
+            self.history.end(Ending::by_user());
+        } else if message.outcome.is("failed") && !self.history.has_ended() {
+            self.history
+                .end(Ending::new(StopReason::ApiError, "The run failed."));
         }
     }
 
     fn skip(&mut self, kind: &str) {
         if !BOOKKEEPING.contains(&kind) {
-            *self.unknown.entry(kind.into()).or_insert(0) += 1;
+            self.history.skip_unknown(kind);
         }
     }
+}
 
-    pub fn finish(self, warnings: &mut Warnings) -> Loaded {
-        warnings.malformed_records(self.malformed);
-        warnings.unknown_records(&self.unknown);
-        self.turns
+impl Message<'_> {
+    fn shell_turn(&self) -> Turn {
+        let output = self
+            .output
+            .text()
+            .unwrap_or_else(|| self.output.get("output").str());
+        Turn::shell(
+            &self.command.str(),
+            output,
+            Outcome::of_exit_code(self.exit.number()),
+        )
     }
 }
 
@@ -191,42 +248,68 @@ impl Part<'_> {
     }
 }
 
-impl State<'_> {
+impl ToolState<'_> {
+    /// Nothing for a call that has not ended.
     fn output(&self, call_id: Option<String>) -> Option<Output> {
-        let mut content = self.output.str().into_owned();
-        self.content.items().iter().for_each(|item| push_line(&mut content, &item.get("text").str()));
+        let mut text = self.output.str().into_owned();
+        for item in self.content.items() {
+            push_line(&mut text, &item.get("text").str());
+        }
         let error = error_text(self.error);
-        push_line(&mut content, &error);
+        push_line(&mut text, &error);
+
+        let is_refusal = error.contains("user rejected") || error.contains("user dismissed");
+        let was_stopped =
+            self.metadata.interrupted.is_true() || error.starts_with("Tool execution aborted");
         let outcome = match &*self.status.str() {
-            "completed" => Outcome::failed_if(self.metadata.exit.number().is_some_and(|code| code != 0)),
-            "error" if error.contains("user rejected") || error.contains("user dismissed") => Outcome::Refused,
-            "error" if self.metadata.interrupted.is_true() || error.starts_with("Tool execution aborted") => {
-                Outcome::Stopped
+            "completed" if self.metadata.exit.exists() => {
+                Outcome::of_exit_code(self.metadata.exit.number())
             }
+            "completed" => Outcome::Succeeded,
+            "error" if is_refusal => Outcome::Refused,
+            "error" if was_stopped => Outcome::Stopped,
             "error" => Outcome::Failed,
             _ => return None,
         };
-        Some(Output { call_id, content, outcome, ..Output::default() })
+        Some(Output::new(call_id, text, outcome))
     }
 }
 
 fn error_text(error: Json) -> String {
-    error.text().unwrap_or_else(|| error.get("message").or(error.get("data").get("message")).str()).into()
+    let message = || {
+        error
+            .get("message")
+            .or(error.get("data").get("message"))
+            .str()
+    };
+    error.text().unwrap_or_else(message).into()
 }
 
-fn ending(error: Json) -> Ending {
+fn ending_of(error: Json) -> Ending {
     let kind = error.get("name").or(error.get("type")).str();
     if kind.to_lowercase().contains("abort") {
         return Ending::by_user();
     }
-    let status = error.get("data").get("statusCode").or(error.get("status")).number();
-    let text = Some(error_text(error)).filter(|text| !text.is_empty()).unwrap_or_else(|| kind.to_string());
-    Ending::error(&text, matches!(status, Some(402 | 429)) || kind.contains("quota") || kind.contains("rate-limit"))
+    let status = error
+        .get("data")
+        .get("statusCode")
+        .or(error.get("status"))
+        .number();
+    let is_limit =
+        matches!(status, Some(402 | 429)) || kind.contains("quota") || kind.contains("rate-limit");
+    let text = error_text(error);
+    limits::failed_request(if text.is_empty() { &kind } else { &text }, is_limit)
 }
 
 /// `opencode run` stores an argument that has a space in it with quotes around it.
 fn as_typed(text: &str) -> String {
-    let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let is_one_argument = |inner: &&str| inner.contains(' ') && !inner.replace("\\\"", "").contains('"');
-    inner.filter(is_one_argument).map_or_else(|| text.trim().to_owned(), |inner| inner.replace("\\\"", "\""))
+    if let Some(inner) = text
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        && inner.contains(' ')
+        && !inner.replace("\\\"", "").contains('"')
+    {
+        return inner.replace("\\\"", "\"");
+    }
+    text.trim().to_owned()
 }

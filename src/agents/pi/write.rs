@@ -5,93 +5,183 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Entry, FORMAT, NEWEST_VERSION, Pi, flat_folder, folder_name, given_name, root};
-use crate::agents::writer::{Writer, append_line, write_line};
-use crate::digest;
-use crate::env::Env;
-use crate::error::Result;
-use crate::inert::Inert;
-use crate::jsonl::Source;
-use crate::project::Project;
-use crate::session::Header;
-use crate::share::import::{Each, NewSession};
-use crate::share::message::{Body, Message};
-use crate::time::Time;
+use super::entry::{Entry, LINES};
+use super::format::{self, NEWEST_VERSION};
+use super::{ROOT, store};
+use crate::agents::writer::write_line;
+use crate::agents::{Body, Message, NewCall, NewSession, Writer, annotation};
+use crate::base::digest;
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::time::Time;
+use crate::io::atomic;
+use crate::io::source::Source;
+use crate::model::Header;
+use crate::safety::Inert;
 
-fn entries(Message { at, body }: &Message, own_id: &str) -> Vec<Value> {
-    let message = |mut message: Value| {
-        message["timestamp"] = at.millis().into();
-        json!({"type": "message", "message": message})
-    };
-    let text_block = |text: &str| json!({"type": "text", "text": text});
+pub struct PiWriter;
+
+impl Writer for PiWriter {
+    fn path(&self, env: &Env, new: &NewSession) -> PathBuf {
+        let project = Project::new(new.cwd.as_ref(), env);
+        let folder = store::chosen_folder(env, Some(&project)).unwrap_or_else(|| {
+            ROOT.locate(env)
+                .join("sessions")
+                .join(store::folder_name(new.cwd))
+        });
+        let time = new.created_at.as_str().replace([':', '.'], "-");
+        folder.join(format!("{time}_{}.jsonl", new.id))
+    }
+
+    fn write(&self, _: &Env, new: &NewSession, path: &Path, out: &mut dyn Write) -> Result<()> {
+        let header = json!({
+            "type": "session",
+            "version": NEWEST_VERSION,
+            "id": new.id,
+            "timestamp": new.created_at,
+            "cwd": new.cwd,
+        });
+        write_line(out, path, &header)?;
+
+        let mut chain = Chain {
+            count: 0,
+            at: new.created_at.clone(),
+        };
+        new.each_message(|message| {
+            chain.at = message.at.clone();
+            for entry in entries(&message, &chain.next_id()) {
+                write_line(out, path, &chain.link(entry))?;
+            }
+            Ok(())
+        })?;
+        write_line(
+            out,
+            path,
+            &chain.link(json!({"type": "session_info", "name": new.title})),
+        )
+    }
+
+    fn recorded_title(&self, header: &Header) -> Result<Option<String>> {
+        format::given_name(&Source::open(&header.path)?)
+    }
+
+    fn append_title(&self, header: &Header, title: &Inert, now: &Time) -> Result<()> {
+        let source = Source::open(&header.path)?;
+        let parent = LINES.last(&source, |json| Ok(Entry::parse(json)?.id.id()))?;
+        let parent = parent.unwrap_or_default();
+        let rename = json!({
+            "type": "session_info",
+            "id": digest::uuid(&[&parent, title])[..8],
+            "parentId": parent,
+            "timestamp": now,
+            "name": title,
+        });
+        atomic::append_line(&header.path, &rename.to_string())
+    }
+}
+
+/// Numbers the entries, and makes each the child of the one before it.
+struct Chain {
+    count: usize,
+    at: Time,
+}
+
+impl Chain {
+    fn next_id(&self) -> String {
+        format!("{:08x}", self.count + 1)
+    }
+
+    fn link(&mut self, mut entry: Value) -> Value {
+        entry["parentId"] = match self.count {
+            0 => Value::Null,
+            count => format!("{count:08x}").into(),
+        };
+        entry["id"] = self.next_id().into();
+        entry["timestamp"] = self.at.as_str().into();
+        self.count += 1;
+        entry
+    }
+}
+
+/// `first_id` is the id that the first of the entries will get.
+fn entries(Message { at, body }: &Message, first_id: &str) -> Vec<Value> {
     match body {
-        Body::Request(text) => vec![message(json!({"role": "user", "content": [text_block(text)]}))],
-        Body::Note(text) => {
-            vec![json!({"type": "custom_message", "customType": "reader-import", "content": text, "display": true})]
+        Body::Request(text) => {
+            vec![message_entry(
+                json!({"role": "user", "content": [text_block(text)]}),
+                at,
+            )]
         }
-        // It keeps nothing from before itself.
-        Body::Compaction(summary) => {
-            vec![json!({"type": "compaction", "summary": summary, "firstKeptEntryId": own_id, "tokensBefore": 0})]
-        }
-        Body::Reply { text, calls, .. } => {
-            let uses = calls
-                .iter()
-                .map(|call| json!({"type": "toolCall", "id": call.id, "name": call.name, "arguments": call.input}));
-            let content: Vec<Value> = (!text.is_empty()).then(|| text_block(text)).into_iter().chain(uses).collect();
-            // Without `usage`, the terminal client crashes.
-            let cost = json!({"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0});
-            let usage =
-                json!({"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 0, "cost": cost});
-            let reply = json!({"role": "assistant", "content": content, "api": "imported", "provider": "imported", "model": "imported",
-                "usage": usage, "stopReason": if calls.is_empty() { "stop" } else { "toolUse" }});
-            let results = calls.iter().map(|call| {
-                let (content, is_error) = call.result();
-                json!({"role": "toolResult", "toolCallId": call.id, "toolName": call.name, "content": [text_block(content)], "isError": is_error})
+        Body::Note(text, retold) => {
+            let mut note = json!({
+                "type": "custom_message",
+                "customType": "reader-import",
+                "content": text,
+                "display": true,
             });
-            [reply].into_iter().chain(results).map(message).collect()
+            annotation::add_to_note(&mut note, retold);
+            vec![note]
+        }
+        // By naming itself as the first kept entry, it keeps nothing from before itself.
+        Body::Compaction(summary) => vec![json!({
+            "type": "compaction",
+            "summary": summary,
+            "firstKeptEntryId": first_id,
+            "tokensBefore": 0,
+        })],
+        Body::Reply { text, calls, .. } => {
+            let mut entries = vec![message_entry(reply(text, calls), at)];
+            entries.extend(calls.iter().map(|call| result_entry(call, at)));
+            entries
         }
     }
 }
 
-impl Writer for Pi {
-    fn path(&self, env: &Env, new: &NewSession) -> PathBuf {
-        let chosen = flat_folder(env, Some(&Project::new(new.cwd.as_ref(), env)));
-        let folder = chosen.unwrap_or_else(|| root(env).join("sessions").join(folder_name(new.cwd)));
-        folder.join(format!("{}_{}.jsonl", new.created_at.as_str().replace([':', '.'], "-"), new.id))
+fn reply(text: &str, calls: &[NewCall]) -> Value {
+    let mut content = Vec::new();
+    if !text.is_empty() {
+        content.push(text_block(text));
     }
+    for NewCall {
+        id, name, input, ..
+    } in calls
+    {
+        content.push(json!({"type": "toolCall", "id": id, "name": name, "arguments": input}));
+    }
+    json!({
+        "role": "assistant",
+        "content": content,
+        "api": "imported",
+        "provider": "imported",
+        "model": "imported",
+        // Without this, the terminal client crashes.
+        "usage": {
+            "input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "totalTokens": 0,
+            "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0},
+        },
+        "stopReason": if calls.is_empty() { "stop" } else { "toolUse" },
+    })
+}
 
-    fn write(&self, _: &Env, new: &NewSession, path: &Path, each: Each, out: &mut dyn Write) -> Result<()> {
-        write_line(
-            out,
-            path,
-            &json!({"type": "session", "version": NEWEST_VERSION, "id": new.id, "timestamp": new.created_at, "cwd": new.cwd}),
-        )?;
-        let id = |number: usize| format!("{number:08x}");
-        let (mut count, mut last) = (0, new.created_at.clone());
-        let mut add = |count: &mut usize, mut entry: Value, at: &Time| {
-            (entry["parentId"], entry["id"], entry["timestamp"]) =
-                ((*count > 0).then(|| id(*count)).into(), id(*count + 1).into(), at.as_str().into());
-            *count += 1;
-            write_line(out, path, &entry)
-        };
-        each(&mut |message| {
-            last = message.at.clone();
-            entries(&message, &id(count + 1)).into_iter().try_for_each(|entry| add(&mut count, entry, &message.at))
-        })?;
-        add(&mut count, json!({"type": "session_info", "name": new.title}), &last)
-    }
+fn result_entry(call: &NewCall, at: &Time) -> Value {
+    let result = json!({
+        "role": "toolResult",
+        "toolCallId": call.id,
+        "toolName": call.name,
+        "content": [text_block(call.result_text())],
+        "isError": call.is_error(),
+    });
+    let mut entry = message_entry(result, at);
+    annotation::add_to_result(&mut entry, call);
+    entry
+}
 
-    fn recorded_title(&self, _: &Env, header: &Header) -> Result<Option<String>> {
-        given_name(&Source::open(&header.path)?)
-    }
+fn message_entry(mut message: Value, at: &Time) -> Value {
+    message["timestamp"] = at.millis().into();
+    json!({"type": "message", "message": message})
+}
 
-    fn append_title(&self, header: &Header, title: &Inert) -> Result<()> {
-        let parent =
-            FORMAT.last(&Source::open(&header.path)?, |json| Ok(Entry::parse(json)?.id.id()))?.unwrap_or_default();
-        let id = &digest::uuid(&[&parent, title])[..8];
-        append_line(
-            &header.path,
-            &json!({"type": "session_info", "id": id, "parentId": parent, "timestamp": Time::now(), "name": title}),
-        )
-    }
+fn text_block(text: &str) -> Value {
+    json!({"type": "text", "text": text})
 }

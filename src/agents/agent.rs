@@ -1,0 +1,144 @@
+//! The description of an agent.
+
+use std::path::Path;
+
+use super::tools::Tool;
+use super::{Format, Host, Root, Scope, Store, Writer};
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::warning::Warnings;
+use crate::model::{Header, Session};
+
+/// All that is known about one agent. No field has a default, so that none can be forgotten.
+pub struct Agent {
+    /// Its name on the command line and in JSON, which is also its folder's.
+    pub name: &'static str,
+    /// Its name for people.
+    pub label: &'static str,
+    /// How one of its files is recognised and read.
+    pub format: &'static dyn Format,
+    /// How its sessions are found. Loose files have no store.
+    pub store: Option<&'static dyn Store>,
+    /// The folders that its store looks in, the usual one first.
+    pub roots: &'static [Root],
+    /// What its tools do.
+    pub tools: &'static [Tool],
+    /// The tags that it acts on, or that it wraps its own text in. They are defused in all foreign
+    /// text. A final `*` stands for every tag that starts so.
+    pub tags: &'static [&'static str],
+    /// How it words a usage limit, in lower case, where that differs from the model vendors.
+    pub limit_words: &'static [&'static str],
+    /// Words that its adapter puts into turns although the file need not have them. A search does
+    /// not rule a file out for lacking these.
+    pub added_words: &'static [&'static str],
+    pub caller: CallerVariables,
+    /// How a session is imported into it, if one can be.
+    pub writer: Option<&'static dyn Writer>,
+    /// How work goes on in it, if it can.
+    pub host: Option<Host>,
+}
+
+/// The environment variables that show a command that an agent is running it.
+pub struct CallerVariables {
+    /// Holds the id of the session that runs the command.
+    pub session_id: Option<&'static str>,
+    /// Is set to anything, in versions that give no id.
+    pub marker: Option<&'static str>,
+}
+
+impl CallerVariables {
+    pub const NONE: Self = Self {
+        session_id: None,
+        marker: None,
+    };
+}
+
+/// The session that runs this program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Caller {
+    Session(String),
+    /// The agent does not say which of its sessions it is.
+    Unnamed,
+}
+
+/// These pass on to the format or the store, and put the agent's name in what comes back.
+impl Agent {
+    pub fn read_file(&self, env: &Env, path: &Path) -> Result<Session> {
+        Ok(self.sign_session(self.format.read(env, path)?))
+    }
+
+    pub fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
+        let Some(store) = self.store else {
+            return Vec::new();
+        };
+        let headers = store.find(env, scope, warnings);
+        headers
+            .into_iter()
+            .map(|header| self.sign(header))
+            .collect()
+    }
+
+    /// The session with just this id.
+    pub fn find_by_id(&self, env: &Env, id: &str) -> Option<Header> {
+        let headers = self.find(env, Scope::Id(id), &mut Warnings::default());
+        headers.into_iter().find(|header| header.id == id)
+    }
+
+    pub fn describe(&self, env: &Env, header: Header) -> Result<Option<Header>> {
+        let Some(store) = self.store else {
+            return Ok(Some(header));
+        };
+        Ok(store.describe(env, header)?.map(|header| self.sign(header)))
+    }
+
+    /// A full row for `header` if one can be had, and otherwise the header as it is.
+    pub fn describe_if_possible(&self, env: &Env, header: Header) -> Header {
+        self.describe(env, header.clone())
+            .ok()
+            .flatten()
+            .unwrap_or(header)
+    }
+
+    pub fn open(&self, env: &Env, header: Header) -> Result<Session> {
+        match self.store {
+            Some(store) => Ok(self.sign_session(store.open(env, header)?)),
+            None => self.read_file(env, &header.path),
+        }
+    }
+
+    pub fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
+        match self.store {
+            Some(store) => store.worked_in(header, project),
+            None => Ok(false),
+        }
+    }
+
+    /// Which of its sessions started this process, if any did.
+    pub fn caller(&self, env: &Env) -> Option<Caller> {
+        if let Some(id) = self.caller.session_id.and_then(|name| env.var(name)) {
+            return Some(Caller::Session(id.to_owned()));
+        }
+        env.var(self.caller.marker?).map(|_| Caller::Unnamed)
+    }
+
+    pub(super) fn sign_session(&self, session: Session) -> Session {
+        Session {
+            header: self.sign(session.header),
+            ..session
+        }
+    }
+
+    fn sign(&self, header: Header) -> Header {
+        let source = if header.source.is_empty() {
+            self.name
+        } else {
+            header.source
+        };
+        Header {
+            agent: self.name,
+            source,
+            ..header
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! From a bundle to a session.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+
+use super::{HOME, VERSION};
+use crate::agents::{Format, annotation, claude};
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::base::paths;
+use crate::io::json::{Json, Members};
+use crate::io::jsonl;
+use crate::io::source::Source;
+use crate::model::{Origin, Session};
+
+/// A bundle is held whole.
+const MAX_BYTES: u64 = 2 << 30;
+const KEYS: &[&str] = &[
+    "version",
+    "exported_at",
+    "exported_by",
+    "session",
+    "context",
+    "messages",
+    "stats",
+];
+
+pub struct BundleFormat;
+
+impl Format for BundleFormat {
+    /// It goes by the names of the outermost members, so that it also knows a broken bundle, and
+    /// is not fooled by a transcript that tells of one.
+    fn recognises(&self, source: &Source) -> Result<bool> {
+        if !source.opens_with_object()? {
+            return Ok(false);
+        }
+        let keys = outer_keys(&source.start_as_text(16 << 10)?);
+        let is_own = |key: &String| KEYS.contains(&key.as_str());
+        let is_telling = |key: &String| key.starts_with("exported_") && is_own(key);
+        Ok(keys.iter().any(is_telling) || (!keys.is_empty() && keys.iter().all(is_own)))
+    }
+
+    fn read(&self, _: &Env, path: &Path) -> Result<Session> {
+        let source = Source::open(path)?;
+        if source.size() > MAX_BYTES {
+            return Err(Error::bad_file(
+                path,
+                "it is larger than the 2 GiB limit for a bundle",
+            ));
+        }
+        source.read(0..source.size(), |bytes| {
+            read(jsonl::decode(bytes).trim_start_matches('\u{FEFF}'), path)
+        })?
+    }
+
+    fn endings(&self) -> &'static [&'static str] {
+        &[".json"]
+    }
+}
+
+/// The names of the members of the object that `start` is the start of, as far as it goes.
+fn outer_keys(start: &str) -> Vec<String> {
+    struct Collector<'a>(&'a mut Vec<String>);
+    impl<'de> Visitor<'de> for Collector<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> std::result::Result<(), A::Error> {
+            while let Some(key) = map.next_key()? {
+                self.0.push(key);
+                map.next_value::<IgnoredAny>()?;
+            }
+            Ok(())
+        }
+    }
+    let mut keys = Vec::new();
+    // It fails where the text breaks off, and the keys up to there are all that is wanted.
+    let _ = serde_json::Deserializer::from_str(start).deserialize_map(Collector(&mut keys));
+    keys
+}
+
+fn read(json: &str, path: &Path) -> Result<Session> {
+    let refuse = |cause: &str| Error::bad_file(path, cause);
+    let bundle: Members = serde_json::from_str(json).map_err(|cause| {
+        if cause.is_eof() {
+            refuse(&format!("the bundle is truncated ({cause})"))
+        } else {
+            refuse(&format!("it is not a session bundle ({cause})"))
+        }
+    })?;
+    let about: Members = bundle.get("session").parse().unwrap_or_default();
+    let messages = bundle.get("messages");
+    let version = bundle.get("version");
+    match &*version.json_text() {
+        VERSION | "1" => {}
+        _ if !version.exists() => {
+            return Err(refuse("it is not a session bundle: it has no `version`"));
+        }
+        other if about.get("id").exists() || messages.exists() => {
+            let cause = format!("the bundle has version {other}, and this program reads {VERSION}");
+            return Err(refuse(&cause).with_hint("A newer release may read it."));
+        }
+        _ => {}
+    }
+    let (Some(records), Some(id)) = (messages.parse::<Vec<Json>>(), about.get("id").id()) else {
+        return Err(refuse(
+            "it is not a session bundle: it lacks `session.id` or `messages`",
+        ));
+    };
+
+    let lines = Source::from_bytes(path, as_lines(&records, json.len()));
+    let session = claude::read_detached(lines).ok();
+    let Some(mut session) = session.filter(|session| !session.history.turns.is_empty()) else {
+        return Err(refuse("the bundle holds no conversation"));
+    };
+    session.origin = Some(Origin {
+        agent: about.get("tool").nonblank().unwrap_or(HOME.name.into()),
+        id: about.get("source_id").nonblank().unwrap_or(id.clone()),
+        project_names: project_names(about.get("original_project").nonblank(), &session),
+    });
+    session.header.id = id;
+    // session-share gives a session with no name this one.
+    if let Some(title) = about
+        .get("title")
+        .nonblank()
+        .filter(|title| title != "exported")
+    {
+        session.header.title = Some(title);
+    }
+    if let Some(ending) = annotation::retold_ending(bundle.get("context").get("stopped")) {
+        session.history.ending = Some(ending);
+    }
+    Ok(session)
+}
+
+fn as_lines(records: &[Json], capacity: usize) -> Vec<u8> {
+    let mut lines = Vec::with_capacity(capacity);
+    for record in records.iter().filter_map(|record| record.raw()) {
+        // Within a string a line break is escaped, so any that is here stands between values.
+        lines.extend(
+            record
+                .bytes()
+                .map(|byte| if byte == b'\n' { b' ' } else { byte }),
+        );
+        lines.push(b'\n');
+    }
+    lines
+}
+
+fn project_names(original_project: Option<String>, session: &Session) -> Vec<String> {
+    let mut names = Vec::new();
+    if let Some(project) = original_project {
+        names.push(project.clone());
+        // session-share writes the home folder as `~` in some places, and not in others.
+        if let Some(home) = paths::home_of(&project) {
+            names.push(project.replacen(&home, "~", 1));
+        }
+    }
+    names.extend(session.header.cwd.clone());
+    names
+}

@@ -1,0 +1,317 @@
+//! From a thread's rollout files to a session.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::meta::Meta;
+use super::record::{LINES, Record};
+use super::rollouts::{self, Archived};
+use super::{AGENT, calls, names};
+use crate::agents::Format;
+use crate::agents::records::{Parsed, RecordFile, RecordFiles};
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::key::Key;
+use crate::base::warning::{Code, Warnings};
+use crate::io::source::Source;
+use crate::model::{Ending, HistoryBuilder, Outline, Place, Session, Subagent, Turn, Voice};
+
+pub struct CodexFormat;
+
+impl Format for CodexFormat {
+    fn recognises(&self, source: &Source) -> Result<bool> {
+        Ok(Meta::read(source).is_ok())
+    }
+
+    fn read(&self, env: &Env, path: &Path) -> Result<Session> {
+        let root = rollouts::root_of(path, env);
+        let mut session = read(path, &root)?;
+        let Session {
+            header, warnings, ..
+        } = &mut session;
+        header.title = names::read(&root, Some(&header.id), warnings).remove(&header.id);
+        if path.starts_with(&root) {
+            let newest = rollouts::newest_of_each(&root, Archived::Included, warnings);
+            if let Some(newest) = newest.iter().find(|rollout| rollout.thread == header.id)
+                && newest.path.file_name() != path.file_name()
+            {
+                let message = format!(
+                    "The thread was rewound, and goes on in {}.",
+                    newest.path.display()
+                );
+                warnings.add(Code::SupersededFile, message);
+            }
+        }
+        session.titled_by_first_request()
+    }
+}
+
+/// What the pass over a rollout keeps of one record.
+pub struct Entry {
+    pub outlines: Vec<Outline>,
+    ending: Option<Box<Ending>>,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    /// A request or a reply, as the user saw it.
+    Said,
+    /// The model's copy of one.
+    Copy,
+    /// The key is that of the goal's text.
+    Goal(Key),
+    Call(calls::Call),
+    Output(calls::Output),
+    /// The event of a command or a patch, which has both the call with this id and its result.
+    Ran(Key),
+    /// The user took back this many requests.
+    Rollback(usize),
+    Subagent {
+        call: Key,
+        thread: String,
+    },
+    /// The thread works in this folder from now on.
+    Folder(String),
+    Unknown(String),
+    Other,
+}
+
+impl Entry {
+    fn of(record: &Record, place: Place, cwd: Option<&str>) -> Self {
+        let turns = record.turns(cwd);
+        Self {
+            outlines: Outline::of_each(&turns, place),
+            ending: record.ending().map(Box::new),
+            kind: Kind::of(record, turns.first(), cwd),
+        }
+    }
+
+    fn is_in(&self, voice: Voice) -> bool {
+        self.outlines
+            .first()
+            .is_some_and(|outline| outline.voice == voice)
+    }
+
+    fn is_empty(&self) -> bool {
+        matches!(self.kind, Kind::Other) && self.outlines.is_empty() && self.ending.is_none()
+    }
+}
+
+impl Kind {
+    fn of(record: &Record, turn: Option<&Turn>, cwd: Option<&str>) -> Self {
+        let body = record.body();
+        let id = || Key::of(&body.any_id().unwrap_or_default());
+        match (&*record.kind.str(), &*body.kind.str(), turn) {
+            (kind, _, _) if !record.is_known() => Self::Unknown(kind.into()),
+            ("turn_context", _, _) => match body.cwd.nonblank() {
+                Some(folder) if Some(folder.as_str()) != cwd => Self::Folder(folder),
+                _ => Self::Other,
+            },
+            ("event_msg", "thread_rolled_back", _) => {
+                Self::Rollback(body.num_turns.number().unwrap_or(0).max(0) as usize)
+            }
+            ("event_msg", "SubAgentActivity", _) => Self::Subagent {
+                call: id(),
+                thread: body.agent_thread_id.str().into(),
+            },
+            (_, _, None) => Self::Other,
+            ("event_msg", "thread_goal_updated", Some(goal)) => Self::Goal(Key::of(&goal.text)),
+            ("event_msg", _, Some(turn)) if turn.calls.is_empty() => Self::Said,
+            ("event_msg", _, Some(_)) => Self::Ran(id()),
+            (
+                _,
+                "message",
+                Some(Turn {
+                    voice: Voice::Request | Voice::Reply,
+                    ..
+                }),
+            ) => Self::Copy,
+            (_, _, Some(turn)) => match (&turn.calls[..], &turn.results[..]) {
+                ([call], _) => Self::Call(calls::Call::of(id(), call)),
+                (_, [output]) => Self::Output(calls::Output::of(id(), output)),
+                _ => Self::Other,
+            },
+        }
+    }
+}
+
+/// Reads the thread whose newest file is at `path`, in the store at `root`. It gets no title.
+pub fn read(path: &Path, root: &Path) -> Result<Session> {
+    let (source, meta) = rollouts::open(path)?;
+    let header = meta.dated_header(&source)?;
+    let mut history = HistoryBuilder::default();
+    if !matches!(&*meta.history_mode, "" | "legacy" | "paginated") {
+        history.unknown_version(AGENT.label, &meta.history_mode);
+    }
+
+    let mut entries = Vec::new();
+    let mut worked_in = Vec::from_iter(header.cwd.clone());
+    let mut files = Vec::new();
+    for (file, part) in (0..).zip(rollouts::parts(source, &meta, root, &mut history.warnings)) {
+        let own_ordinals = meta.first_own_ordinal..part.end_ordinal;
+        let parse = |json: &str, span| {
+            let record = Record::parse(json)?;
+            let ordinal = record.ordinal.number();
+            if ordinal.is_some_and(|ordinal| !own_ordinals.contains(&ordinal)) {
+                return Ok(None);
+            }
+            let place = Place {
+                file,
+                ..Place::from(span)
+            };
+            Ok(Some(Entry::of(&record, place, part.cwd.as_deref())))
+        };
+        let damage = LINES.scan(&part.source, parse, |entry| {
+            let Some(entry) = entry else {
+                return;
+            };
+            match entry.kind {
+                Kind::Folder(folder) if worked_in.contains(&folder) => {}
+                Kind::Folder(folder) => worked_in.push(folder),
+                Kind::Unknown(kind) => history.skip_unknown(kind),
+                _ if entry.is_empty() => {}
+                _ => entries.push(entry),
+            }
+        })?;
+        damage.report(&mut history.warnings);
+        let parse =
+            |json: &str, cwd: Option<&str>| Ok(Parsed::turns(Record::parse(json)?.turns(cwd)));
+        files.push(RecordFile {
+            source: part.source,
+            cwd: part.cwd,
+            parse,
+        });
+    }
+
+    drop_copies(&mut entries);
+    let mut entries = without_rolled_back(entries);
+    calls::join(&mut entries);
+    let is_compacted = entries.iter().any(|entry| entry.is_in(Voice::Summary));
+    let spawns = add_entries(entries, &mut history);
+    let root = root.to_owned();
+    history.find_subagents_with(move |_, warnings| find_subagents(&spawns, &root, warnings));
+
+    let mut session = history.finish(header, RecordFiles(files));
+    if is_compacted && session.history.summary()?.is_none() {
+        session.warnings.add(
+            Code::SummaryUnavailable,
+            "The last compaction's summary is encrypted. The turns before it are still there.",
+        );
+    }
+    Ok(Session {
+        created_at: meta.created_at,
+        worked_in,
+        is_subagent: meta.is_subagent,
+        ..session
+    })
+}
+
+/// The model's copies count only in a rollout that has no events in their voice.
+fn drop_copies(entries: &mut Vec<Entry>) {
+    let has_events = |voice| {
+        entries
+            .iter()
+            .any(|entry| matches!(entry.kind, Kind::Said) && entry.is_in(voice))
+    };
+    let has_requests = has_events(Voice::Request);
+    let has_replies = has_events(Voice::Reply);
+    let mut last_goal = None;
+    entries.retain(|entry| match entry.kind {
+        Kind::Copy if entry.is_in(Voice::Request) => !has_requests,
+        Kind::Copy => !has_replies,
+        // A goal is written again whenever its status changes.
+        Kind::Goal(goal) => last_goal.replace(goal) != Some(goal),
+        _ => true,
+    });
+}
+
+fn without_rolled_back(entries: Vec<Entry>) -> Vec<Entry> {
+    let mut kept = Vec::with_capacity(entries.len());
+    let mut request_positions: Vec<usize> = Vec::new();
+    for entry in entries {
+        if let Kind::Rollback(count) = entry.kind {
+            let dropped =
+                request_positions.split_off(request_positions.len().saturating_sub(count));
+            if let Some(first_dropped) = dropped.first() {
+                kept.truncate(*first_dropped);
+            }
+            continue;
+        }
+        if entry.is_in(Voice::Request) {
+            request_positions.push(kept.len());
+        }
+        kept.push(entry);
+    }
+    kept
+}
+
+/// A subagent that the thread started.
+struct Spawn {
+    thread: String,
+    turn: usize,
+}
+
+fn add_entries(entries: Vec<Entry>, history: &mut HistoryBuilder) -> Vec<Spawn> {
+    let mut call_turns: HashMap<Key, usize> = HashMap::default();
+    let mut spawned = Vec::new();
+    for Entry {
+        outlines,
+        ending,
+        kind,
+    } in entries
+    {
+        // A command that the user stopped is written after the interruption.
+        let may_be_late = matches!(kind, Kind::Ran(_));
+        match kind {
+            Kind::Call(call) if !outlines.is_empty() => {
+                call_turns.entry(call.id).or_insert(history.position());
+            }
+            Kind::Subagent { call, thread }
+            | Kind::Output(calls::Output {
+                id: call,
+                subagent: Some(thread),
+                ..
+            }) => {
+                spawned.push((call, thread));
+            }
+            _ => {}
+        }
+        for outline in outlines {
+            if may_be_late {
+                history.push_late(outline);
+            } else {
+                history.push(outline);
+            }
+        }
+        if let Some(ending) = ending {
+            history.end(*ending);
+        }
+    }
+    let spawn = |(call, thread)| {
+        Some(Spawn {
+            thread,
+            turn: *call_turns.get(&call)?,
+        })
+    };
+    spawned.into_iter().filter_map(spawn).collect()
+}
+
+fn find_subagents(spawns: &[Spawn], root: &Path, warnings: &mut Warnings) -> Vec<Subagent> {
+    if spawns.is_empty() {
+        return Vec::new();
+    }
+    let rollouts = rollouts::newest_of_each(root, Archived::Included, warnings);
+    let paths: HashMap<String, PathBuf> = rollouts
+        .into_iter()
+        .map(|rollout| (rollout.thread, rollout.path))
+        .collect();
+    let subagent = |Spawn { thread, turn }: &Spawn| {
+        let Some(path) = paths.get(thread).cloned() else {
+            return Subagent::missing(thread);
+        };
+        let root = root.to_owned();
+        Subagent::found(thread, move || read(&path, &root)).under_turn(*turn)
+    };
+    spawns.iter().map(subagent).collect()
+}

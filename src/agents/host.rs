@@ -1,0 +1,49 @@
+//! How an agent is as a host: one that work goes on in.
+
+use super::Root;
+
+pub struct Host {
+    /// The command that starts it.
+    pub program: &'static str,
+    /// The folder that has its `skills`.
+    pub config: Root,
+    /// What the user types before a skill's name to call it.
+    pub skill_prefix: &'static str,
+    /// What `install` puts into its folder besides the skills.
+    pub files: &'static [HostFile],
+    pub first_prompt: FirstPrompt,
+    /// The arguments that resume one of its sessions. `{}` stands for the id.
+    pub resume: &'static [&'static str],
+    /// The variables that it sets for the commands that it runs. A host that we start must not
+    /// inherit them, or it would take itself for part of that session.
+    pub session_variables: &'static [&'static str],
+}
+
+/// How a first prompt gets into an interactive session.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FirstPrompt {
+    /// As a file, with `@path`. The session can also be named, with this flag.
+    Attachment { name_flag: &'static str },
+    /// As the argument after these.
+    Argument(&'static [&'static str]),
+    /// It has no interactive terminal client.
+    Impossible,
+}
+
+pub struct HostFile {
+    /// Where it goes, below the host's folder.
+    pub path: &'static str,
+    pub text: &'static str,
+    pub kind: HostFileKind,
+}
+
+/// What has to be filled into a file when it is installed.
+#[derive(Clone, Copy)]
+pub enum HostFileKind {
+    /// Markdown, whose commands get this program's path.
+    Skill,
+    /// JavaScript or TypeScript, whose `PROGRAM` constant gets this program's path.
+    Script,
+    /// YAML that loads the installed file at this path, which takes the place of `PLUGIN`.
+    PluginList { plugin: &'static str },
+}

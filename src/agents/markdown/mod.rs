@@ -1,0 +1,22 @@
+//! A chat that was saved as Markdown or plain text, with a label such as `## User` or `Assistant:`
+//! before each message.
+
+mod format;
+mod label;
+
+use super::{Agent, CallerVariables};
+
+pub static AGENT: Agent = Agent {
+    name: "markdown",
+    label: "Markdown",
+    format: &format::MarkdownFormat,
+    store: None,
+    roots: &[],
+    tools: &[],
+    tags: &[],
+    limit_words: &[],
+    added_words: &[],
+    caller: CallerVariables::NONE,
+    writer: None,
+    host: None,
+};

@@ -1,0 +1,128 @@
+//! Where Pi keeps its sessions.
+
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+use memchr::memmem::Finder;
+
+use super::ROOT;
+use super::entry::{Entry, LINES};
+use super::format::{self, Opening};
+use crate::agents::store::glance_at_each;
+use crate::agents::{Scope, Store};
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::warning::Warnings;
+use crate::io::files;
+use crate::io::source::Source;
+use crate::model::{Header, Session};
+
+pub struct PiStore;
+
+impl Store for PiStore {
+    fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
+        let mut paths = Vec::new();
+        for folder in files::entries(&ROOT.locate(env).join("sessions"), warnings) {
+            if scope.admits_folder(&folder.name, folder_name) {
+                paths.extend(files::with_ending(&folder.path, ".jsonl", warnings));
+            }
+        }
+        if let Some(folder) = chosen_folder(env, scope.project()) {
+            paths.extend(files::with_ending(&folder, ".jsonl", warnings));
+        }
+        glance_at_each(paths, warnings, |path| {
+            let source = Source::open(path)?;
+            let opening = Opening::read(&source)?;
+            if !scope.admits(&opening.header) {
+                return Ok(None);
+            }
+            opening.dated_header(&source).map(Some)
+        })
+    }
+
+    fn describe(&self, _: &Env, header: Header) -> Result<Option<Header>> {
+        let source = Source::open(&header.path)?;
+        let mut title = format::given_name(&source)?;
+        if title.is_none() {
+            title = sure_first_request(&source)?;
+        }
+        if title.is_none() {
+            title = format::read(source)?.header.title;
+        }
+        Ok(Some(Header { title, ..header }))
+    }
+
+    fn open(&self, _: &Env, header: Header) -> Result<Session> {
+        format::read(Source::open(&header.path)?)
+    }
+
+    fn is_all_in_file(&self, _: &Header) -> bool {
+        true
+    }
+}
+
+/// Pi's name for a project's folder.
+pub fn folder_name(cwd: &str) -> String {
+    let path = cwd.strip_prefix(['/', '\\']).unwrap_or(cwd);
+    format!("--{}--", path.replace(['/', '\\', ':'], "-"))
+}
+
+/// The one folder that holds all sessions, if the user has chosen such a folder.
+pub fn chosen_folder(env: &Env, project: Option<&Project>) -> Option<PathBuf> {
+    let setting = |file: PathBuf| Some(files::read_json(&file)["sessionDir"].as_str()?.to_owned());
+    let chosen = env
+        .var("PI_CODING_AGENT_SESSION_DIR")
+        .map(str::to_owned)
+        .or_else(|| setting(project?.dir().join(".pi/settings.json")))
+        .or_else(|| setting(ROOT.locate(env).join("settings.json")))?;
+    let chosen = env.expand(chosen);
+    Some(match project {
+        Some(project) => project.dir().join(chosen),
+        None => chosen,
+    })
+}
+
+/// The words of the file's first request, if no later branch can have left it behind.
+///
+/// That spares a list from reading the whole tree. A branch that passes the request by must hang
+/// off one of the entries above it, so it is enough to count the children of those.
+fn sure_first_request(source: &Source) -> Result<Option<String>> {
+    let mut parents: HashSet<Option<String>> = HashSet::default();
+    let request = LINES.first(source, |json| {
+        let entry = Entry::parse(json)?;
+        if !entry.is_header() {
+            parents.insert(entry.parent_id.nonblank());
+        }
+        Ok(entry.turn(None).and_then(|turn| turn.title_words()))
+    })?;
+
+    let key = Finder::new(b"\"parentId\"");
+    let mut children = 0;
+    let fork = source.find_forward(|block| {
+        for at in key.find_iter(block.bytes) {
+            let after_key = block.bytes[at + key.needle().len()..].trim_ascii_start();
+            let value = after_key
+                .strip_prefix(b":")
+                .unwrap_or(after_key)
+                .trim_ascii_start();
+            if parents
+                .iter()
+                .any(|parent| starts_with_id(value, parent.as_deref()))
+            {
+                children += 1;
+            }
+        }
+        (children > parents.len()).then_some(())
+    })?;
+    Ok(if fork.is_some() { None } else { request })
+}
+
+fn starts_with_id(json: &[u8], id: Option<&str>) -> bool {
+    match id {
+        Some(id) => json
+            .strip_prefix(b"\"")
+            .is_some_and(|text| text.starts_with(id.as_bytes())),
+        None => json.starts_with(b"null"),
+    }
+}

@@ -1,0 +1,168 @@
+//! Finding the sessions that an agent keeps on this machine.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::parallel;
+use crate::base::project::Project;
+use crate::base::text::starts_with_any_case;
+use crate::base::warning::{Code, Warnings};
+use crate::io::files;
+use crate::model::{Header, Session};
+
+/// A session is found in two steps. `find` runs over a whole store, and reads as little as it can.
+/// `describe` then runs on just those sessions that a list will show.
+pub trait Store: Sync {
+    /// The sessions in `scope`, each with at least its id, path, folder and last activity. A store
+    /// that is not there is empty.
+    fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header>;
+
+    /// Fills in the rest of a list's row, which must agree with what `open` gives. It returns
+    /// nothing for a session that lists leave out.
+    fn describe(&self, env: &Env, header: Header) -> Result<Option<Header>> {
+        Ok(Some(self.open(env, header)?.header))
+    }
+
+    /// Reads a session that `find` gave.
+    fn open(&self, env: &Env, header: Header) -> Result<Session>;
+
+    /// Confirms that a session worked in `project`. A store in which that takes much reading can
+    /// let `find` give a few too many, and decide here.
+    fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
+        Ok(header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)))
+    }
+
+    /// Whether all of a session's text is in its file or in [`Store::stored_outputs`]. If so, a
+    /// search can rule it out by the bytes of those files, without parsing it.
+    fn is_all_in_file(&self, _header: &Header) -> bool {
+        false
+    }
+
+    /// The files of tool output that the transcripts in `scope` may refer to by name.
+    fn stored_outputs(&self, _env: &Env, _scope: Scope) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether a client has the session open, as far as the store shows.
+    fn is_running(&self, _env: &Env, _header: &Header) -> bool {
+        false
+    }
+}
+
+/// A folder of an agent's: `$variable/below` if that is set, and otherwise `~/default/below`.
+#[derive(Clone, Copy)]
+pub struct Root {
+    pub variable: Option<&'static str>,
+    pub default: &'static str,
+    pub below: &'static str,
+}
+
+impl Root {
+    pub fn locate(&self, env: &Env) -> PathBuf {
+        let base = match self.variable.and_then(|name| env.var(name)) {
+            Some(chosen) => env.expand(chosen),
+            None => env.home.join(self.default),
+        };
+        if self.below.is_empty() {
+            base
+        } else {
+            base.join(self.below)
+        }
+    }
+}
+
+/// Which sessions are wanted.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// Those that worked in this folder or below it.
+    Project(&'a Project),
+    /// Those whose id starts with this, in any letter case.
+    Id(&'a str),
+    All,
+}
+
+impl<'a> Scope<'a> {
+    pub fn project(self) -> Option<&'a Project> {
+        match self {
+            Self::Project(project) => Some(project),
+            Self::Id(_) | Self::All => None,
+        }
+    }
+
+    pub fn admits(self, header: &Header) -> bool {
+        self.admits_cwd(header.cwd.as_deref()) && self.admits_id(&header.id)
+    }
+
+    pub fn admits_cwd(self, cwd: Option<&str>) -> bool {
+        match self {
+            Self::Project(project) => cwd.is_some_and(|cwd| project.holds(cwd)),
+            Self::Id(_) | Self::All => true,
+        }
+    }
+
+    pub fn admits_id(self, id: &str) -> bool {
+        match self {
+            Self::Id(start) => starts_with_any_case(id, start),
+            Self::Project(_) | Self::All => true,
+        }
+    }
+
+    /// Whether the store's folder called `name` may hold such sessions. `folder_name` says how the
+    /// agent names a folder after a project.
+    pub fn admits_folder(self, name: &str, folder_name: fn(&str) -> String) -> bool {
+        let Self::Project(project) = self else {
+            return true;
+        };
+        project.names().iter().any(|path| {
+            path == "/" || starts_with_any_case(name, folder_name(path).trim_end_matches('-'))
+        })
+    }
+}
+
+/// Takes a first look at each file, on all cores if there are many. A file that cannot be read is
+/// a warning, and a session with no recorded time gets its file's.
+pub(super) fn glance_at_each(
+    paths: Vec<PathBuf>,
+    warnings: &mut Warnings,
+    glance: impl Fn(&Path) -> Result<Option<Header>> + Sync,
+) -> Vec<Header> {
+    let glances = parallel::map(paths, 32, |path| {
+        let Some(header) = glance(&path)? else {
+            return Ok(None);
+        };
+        let updated_at = header.updated_at.or_else(|| files::modified(&path));
+        Ok(Some(Header {
+            updated_at,
+            ..header
+        }))
+    });
+    glances
+        .into_iter()
+        .filter_map(|glance| warnings.skip_unreadable(glance)?)
+        .collect()
+}
+
+pub(super) fn warn_of_old_layout(
+    layout: &str,
+    folder: &Path,
+    remedy: &str,
+    warnings: &mut Warnings,
+) {
+    warnings.add(
+        Code::OldLayoutNotRead,
+        format!(
+            "{} holds only {layout}, which is not read. {remedy}",
+            folder.display()
+        ),
+    );
+}
+
+/// For a database that was named by its path, and holds `count` sessions in all.
+pub(super) fn warn_of_other_sessions(count: usize, warnings: &mut Warnings) {
+    warnings.add_count(
+        Code::OtherSessionsInFile,
+        count.saturating_sub(1),
+        "The file holds {} more session(s). This is the newest one.",
+    );
+}

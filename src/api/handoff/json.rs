@@ -1,0 +1,236 @@
+//! `handoff --json`, which `docs/handoff.md` describes.
+
+use crate::base::time::Time;
+use crate::facts;
+use crate::handoff::Handoff;
+use crate::safety::{Inert, InertWarning, Trusted, printable};
+
+printable! {
+    pub struct HandoffJson {
+        tool: &'static str,
+        agent: &'static str,
+        session_id: Inert,
+        title: Option<Inert>,
+        is_named: bool,
+        cwd: Option<Inert>,
+        branch: Option<Inert>,
+        updated_at: Option<Time>,
+        turn_count: usize,
+        stopped: Stopped,
+        requests: Vec<Said>,
+        replies_to: Option<Said>,
+        cues: Vec<Said>,
+        decisions: Vec<Said>,
+        inherited: Vec<Inherited>,
+        summary: Option<Inert>,
+        summary_turn: Option<usize>,
+        plan: Option<Inert>,
+        plan_approved: Option<bool>,
+        todos: Vec<Todo>,
+        reports: Vec<Report>,
+        files_changed: Vec<ChangedFile>,
+        checks: Vec<Check>,
+        published: Vec<Said>,
+        same_project: bool,
+        folder_exists: bool,
+        worktree: Option<Worktree>,
+        note: Option<Trusted>,
+        warnings: Vec<InertWarning>,
+        pub prompt: Trusted,
+    }
+
+    struct Stopped {
+        reason: &'static str,
+        detail: Option<Inert>,
+    }
+
+    struct Said {
+        turn: usize,
+        text: Inert,
+    }
+
+    struct Inherited {
+        tool: Inert,
+        session_id: Inert,
+        requests: Vec<Said>,
+        decisions: Vec<Said>,
+    }
+
+    struct Todo {
+        text: Inert,
+        status: &'static str,
+    }
+
+    struct Report {
+        turn: usize,
+        task: Inert,
+        text: Inert,
+    }
+
+    struct ChangedFile {
+        path: Inert,
+        turn: usize,
+        now: &'static str,
+    }
+
+    struct Check {
+        turn: usize,
+        command: Inert,
+        folder: Option<Inert>,
+        ok: Option<bool>,
+        edits_after: bool,
+        superseded: bool,
+        output: Option<Inert>,
+    }
+
+    struct Worktree {
+        branch: Option<Inert>,
+        branch_changed: bool,
+        commits_since: Vec<Inert>,
+        commit_count: usize,
+        uncommitted: Vec<Uncommitted>,
+        unexplained_count: usize,
+    }
+
+    struct Uncommitted {
+        path: Inert,
+        explained: bool,
+    }
+}
+
+fn each<F, T: From<F>>(facts: Vec<F>) -> Vec<T> {
+    facts.into_iter().map(T::from).collect()
+}
+
+impl From<Handoff> for HandoffJson {
+    fn from(
+        Handoff {
+            facts,
+            note,
+            warnings,
+            prompt,
+        }: Handoff,
+    ) -> Self {
+        let identity = facts.identity;
+        Self {
+            tool: identity.agent.name,
+            agent: identity.agent.label,
+            session_id: identity.id,
+            title: identity.title,
+            is_named: facts.is_named,
+            cwd: identity.cwd,
+            branch: identity.branch,
+            updated_at: identity.updated_at,
+            turn_count: facts.turn_count,
+            stopped: Stopped {
+                reason: facts.stopped.reason.into(),
+                detail: facts.stopped.detail,
+            },
+            requests: each(facts.requests),
+            replies_to: facts.replies_to.map(Said::from),
+            cues: each(facts.cues),
+            decisions: each(facts.decisions),
+            inherited: each(facts.inherited),
+            summary_turn: facts.summary.as_ref().map(|summary| summary.turn),
+            summary: facts.summary.map(|summary| summary.text),
+            plan_approved: facts.plan.as_ref().and_then(|plan| plan.is_approved),
+            plan: facts.plan.map(|plan| plan.text),
+            todos: each(facts.todos),
+            reports: each(facts.reports),
+            files_changed: each(facts.files_changed),
+            checks: each(facts.checks),
+            published: each(facts.published),
+            same_project: facts.is_same_project,
+            folder_exists: facts.folder_exists,
+            worktree: facts.worktree.map(Worktree::from),
+            note,
+            warnings,
+            prompt,
+        }
+    }
+}
+
+impl From<facts::Said> for Said {
+    fn from(said: facts::Said) -> Self {
+        Self {
+            turn: said.turn,
+            text: said.text,
+        }
+    }
+}
+
+impl From<facts::Inherited> for Inherited {
+    fn from(earlier: facts::Inherited) -> Self {
+        Self {
+            tool: earlier.agent,
+            session_id: earlier.session_id,
+            requests: each(earlier.requests),
+            decisions: each(earlier.decisions),
+        }
+    }
+}
+
+impl From<facts::Todo> for Todo {
+    fn from(todo: facts::Todo) -> Self {
+        Self {
+            text: todo.text,
+            status: todo.status.into(),
+        }
+    }
+}
+
+impl From<facts::Report> for Report {
+    fn from(report: facts::Report) -> Self {
+        Self {
+            turn: report.turn,
+            task: report.task,
+            text: report.text,
+        }
+    }
+}
+
+impl From<facts::ChangedFile> for ChangedFile {
+    fn from(file: facts::ChangedFile) -> Self {
+        Self {
+            path: file.path,
+            turn: file.turn,
+            now: file.now.into(),
+        }
+    }
+}
+
+impl From<facts::Check> for Check {
+    fn from(check: facts::Check) -> Self {
+        Self {
+            ok: check.ok(),
+            turn: check.turn,
+            command: check.command,
+            folder: check.folder,
+            edits_after: check.has_edits_after,
+            superseded: check.is_superseded,
+            output: check.output,
+        }
+    }
+}
+
+impl From<facts::Worktree> for Worktree {
+    fn from(tree: facts::Worktree) -> Self {
+        Self {
+            branch: tree.branch,
+            branch_changed: tree.has_branch_changed,
+            commits_since: tree.commits_since,
+            commit_count: tree.commit_count,
+            uncommitted: each(tree.uncommitted),
+            unexplained_count: tree.unexplained_count,
+        }
+    }
+}
+
+impl From<facts::Uncommitted> for Uncommitted {
+    fn from(file: facts::Uncommitted) -> Self {
+        Self {
+            path: file.path,
+            explained: file.is_explained,
+        }
+    }
+}

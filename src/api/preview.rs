@@ -1,0 +1,96 @@
+//! What a picker shows of the sessions that the user chooses from.
+
+use super::Request;
+use crate::agents;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::warning::Warnings;
+use crate::catalog::Extent;
+use crate::facts::{self, Identity};
+use crate::model::Header;
+use crate::safety::Inert;
+
+const LINE_CHARS: usize = 400;
+const MAX_FILES: usize = 20;
+
+/// A session that can be chosen.
+#[derive(Clone)]
+pub struct Offer {
+    pub header: Header,
+    pub identity: Identity,
+}
+
+/// The project's sessions, or those of all projects, newest first.
+pub fn offers(request: &Request, all_projects: bool) -> Vec<Offer> {
+    let extent = Extent {
+        all_projects,
+        limit: None,
+    };
+    offers_of(
+        request,
+        request.catalog(None).list(extent, &mut Warnings::default()),
+    )
+}
+
+/// A session with no title has no request, and so nothing to hand off. It is left out.
+pub fn offers_of(request: &Request, headers: Vec<Header>) -> Vec<Offer> {
+    let gate = request.gate.fresh();
+    let offer = |header| Offer {
+        identity: Identity::of(&header, &gate),
+        header,
+    };
+    headers
+        .into_iter()
+        .map(offer)
+        .filter(|offer| offer.identity.title.is_some())
+        .collect()
+}
+
+/// A few lines on where a session stands.
+pub fn preview(request: &Request, header: Header) -> Result<Vec<Inert>> {
+    let Request { env, gate, .. } = request;
+    let session = agents::of(&header).open(env, header)?;
+    let requests = facts::requests(&session.history, gate)?.own_words;
+    let stopped = facts::stopped(&session.history, gate)?;
+    let files = facts::edited_files(&session, &mut Warnings::default())?;
+
+    let header = &session.header;
+    let project = header
+        .cwd
+        .as_ref()
+        .map(|cwd| Project::new(cwd.as_ref(), env));
+    let mut last_files = Vec::new();
+    for file in files.iter().rev().take(MAX_FILES) {
+        let relative = project
+            .as_ref()
+            .and_then(|project| project.relative(&file.path));
+        last_files.push(relative.unwrap_or(file.path.clone()));
+    }
+    let reason = <&str>::from(stopped.reason).replace('_', " ");
+    let branch = header
+        .branch
+        .as_ref()
+        .map(|branch| format!("({branch})"))
+        .unwrap_or_default();
+    let lines = [
+        format!(
+            "Last request: {}",
+            requests.last().map_or("", |request| &request.text)
+        ),
+        format!("Stopped: {reason}. {}", stopped.detail.unwrap_or_default()),
+        format!("Files changed ({}): {}", files.len(), last_files.join(", ")),
+        format!(
+            "Folder: {} {branch}",
+            header.cwd.as_deref().unwrap_or_default()
+        ),
+        format!(
+            "Session: {}, {} turns",
+            header.id,
+            session.history.turns.len()
+        ),
+    ];
+    Ok(lines
+        .iter()
+        .map(|line| gate.line(line, LINE_CHARS))
+        .collect())
+}

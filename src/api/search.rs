@@ -1,0 +1,68 @@
+//! Finding the sessions that hold some words.
+
+use std::ops::Range;
+
+use super::list::{self, Row, Selection};
+use super::{Request, Result};
+use crate::base::warning::Warnings;
+use crate::catalog::{Found, Hit};
+use crate::safety::{Gate, Inert, InertWarning, printable};
+
+printable! {
+    pub struct SearchResult {
+        pub tool: &'static str,
+        pub cwd: Inert,
+        pub sessions: Vec<Match>,
+        pub warnings: Vec<InertWarning>,
+    }
+
+    pub struct Match {
+        #[serde(flatten)]
+        pub row: Row,
+        pub hits: Vec<HitJson>,
+        pub more_hits: bool,
+    }
+
+    pub struct HitJson {
+        pub turn: Option<usize>,
+        pub text: Inert,
+        /// Where the phrases are in `text`, in bytes of UTF-8.
+        pub matches: Vec<Range<usize>>,
+    }
+}
+
+/// A session must hold every one of `phrases`.
+pub fn search(request: &Request, phrases: &[String], selection: Selection) -> Result<SearchResult> {
+    let gate = &request.gate;
+    let mut warnings = Warnings::default();
+    let catalog = request.catalog(selection.within_min);
+    let found = catalog.search(phrases, selection.extent, gate, &mut warnings)?;
+    Ok(SearchResult {
+        tool: list::tool_of(request),
+        cwd: gate.path(request.cwd()),
+        sessions: found
+            .into_iter()
+            .map(|found| Match::of(found, gate))
+            .collect(),
+        warnings: gate.warnings(&warnings),
+    })
+}
+
+impl Match {
+    fn of(found: Found, gate: &Gate) -> Self {
+        let hit = |Hit {
+                       turn,
+                       text,
+                       matches,
+                   }| HitJson {
+            turn,
+            text,
+            matches,
+        };
+        Self {
+            row: Row::of(&found.header, gate),
+            hits: found.hits.into_iter().map(hit).collect(),
+            more_hits: found.has_more,
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Instants, as stores write them.
+
+use std::time::SystemTime;
+
+use chrono::{DateTime, NaiveDateTime, SecondsFormat, Utc};
+
+/// An instant with its RFC 3339 spelling. A recorded spelling is kept as it was written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time {
+    millis: i64,
+    text: String,
+}
+
+impl Time {
+    /// Only a request reads the clock. Everything else is given the request's time.
+    pub fn now() -> Self {
+        Utc::now().into()
+    }
+
+    /// A time with no offset is taken as UTC.
+    pub fn parse(text: &str) -> Option<Self> {
+        if let Ok(time) = DateTime::parse_from_rfc3339(text) {
+            return Some(Self {
+                millis: time.timestamp_millis(),
+                text: text.to_owned(),
+            });
+        }
+        if let Ok(time) = text.parse::<DateTime<Utc>>() {
+            return Some(time.into());
+        }
+        Some(text.parse::<NaiveDateTime>().ok()?.and_utc().into())
+    }
+
+    pub fn from_millis(millis: i64) -> Option<Self> {
+        DateTime::from_timestamp_millis(millis).map(Self::from)
+    }
+
+    pub fn from_system(time: SystemTime) -> Option<Self> {
+        let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        Self::from_millis(since_epoch.as_millis().try_into().ok()?)
+    }
+
+    /// The same instant, spelled in UTC with milliseconds.
+    pub fn in_utc(&self) -> Option<Self> {
+        Self::from_millis(self.millis)
+    }
+
+    pub fn millis(&self) -> i64 {
+        self.millis
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// How long before `now` this was, in its largest unit: `5m`, `3h`, `12d`.
+    pub fn age(&self, now: &Self) -> String {
+        const DAY: i64 = 24 * 60;
+        const UNITS: [(i64, &str); 5] = [
+            (365 * DAY, "y"),
+            (30 * DAY, "mo"),
+            (DAY, "d"),
+            (60, "h"),
+            (1, "m"),
+        ];
+        let minutes = (now.millis - self.millis) / 60_000;
+        match UNITS.iter().find(|(size, _)| minutes >= *size) {
+            Some((size, unit)) => format!("{}{unit}", minutes / size),
+            None => "now".into(),
+        }
+    }
+}
+
+impl From<DateTime<Utc>> for Time {
+    fn from(time: DateTime<Utc>) -> Self {
+        Self {
+            millis: time.timestamp_millis(),
+            text: time.to_rfc3339_opts(SecondsFormat::Millis, true),
+        }
+    }
+}
+
+impl serde::Serialize for Time {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text)
+    }
+}

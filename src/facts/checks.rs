@@ -1,0 +1,181 @@
+//! The latest run of each test, build or lint command, by the session or a subagent.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::files::{Moment, Work};
+use crate::base::error::Result;
+use crate::base::key::Key;
+use crate::base::{parallel, paths};
+use crate::model::{Act, Exchange, Header, Intent, NOT_KEPT, Outcome};
+use crate::safety::{Gate, Inert, strip_colours};
+use crate::shell::{self, CommandLine, Verdict};
+
+const OUTPUT_END_BYTES: usize = 1200;
+/// How many later runs a failure is compared with.
+const MAX_COMPARED: usize = 50;
+
+#[derive(Clone)]
+pub struct Check {
+    pub turn: usize,
+    pub result_turn: usize,
+    pub command: Inert,
+    /// Where it ran, if that is not the session's own folder.
+    pub folder: Option<Inert>,
+    pub verdict: Verdict,
+    pub has_edits_after: bool,
+    /// It did not pass, but a later check that covers it did.
+    pub is_superseded: bool,
+    /// The end of a failure's output.
+    pub output: Option<Inert>,
+}
+
+impl Check {
+    /// The verdict as JSON and templates have it.
+    pub fn ok(&self) -> Option<bool> {
+        match self.verdict {
+            Verdict::Passed => Some(true),
+            Verdict::Failed => Some(false),
+            Verdict::Unknown => None,
+        }
+    }
+}
+
+struct Run {
+    moment: Moment,
+    shape: shell::Check,
+    check: Check,
+}
+
+pub struct Collector<'a> {
+    own_folder: String,
+    gate: &'a Gate,
+    runs: HashMap<Key, Run>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(session: &Header, gate: &'a Gate) -> Self {
+        let own_folder = paths::normalize(session.cwd.as_deref().unwrap_or_default());
+        Self {
+            own_folder,
+            gate,
+            runs: HashMap::default(),
+        }
+    }
+
+    pub fn add(&mut self, work: Work) -> Result<()> {
+        let mut latest: HashMap<Key, &Exchange> = HashMap::default();
+        for exchange in &work.history.exchanges {
+            if let Intent::Check(name) = exchange.intent
+                && exchange.outcome() != Outcome::Refused
+            {
+                latest.insert(name, exchange);
+            }
+        }
+        let load = |(name, exchange)| Ok((name, self.run_of(exchange, work)?));
+        for (name, run) in parallel::try_map(latest.into_iter().collect(), 64, load)? {
+            if let Some(run) = run
+                && self
+                    .runs
+                    .get(&name)
+                    .is_none_or(|known| known.moment < run.moment)
+            {
+                self.runs.insert(name, run);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_of(&self, exchange: &Exchange, work: Work) -> Result<Option<Run>> {
+        let Act::Run { command, cwd } = work.history.call(exchange)?.act else {
+            return Ok(None);
+        };
+        let Some(shape) = CommandLine::parse(&command).check(cwd.as_deref()) else {
+            return Ok(None);
+        };
+        let result = work.history.output(exchange)?;
+        let outcome = if result.content == NOT_KEPT {
+            Outcome::Unknown
+        } else {
+            exchange.outcome()
+        };
+        let output = work.history.whole_text(&result).unwrap_or_default();
+        let output = strip_colours(&output);
+        let verdict = verdict(&shape, outcome, &output);
+
+        let folder = paths::below(&shape.folder, &self.own_folder).unwrap_or(&shape.folder);
+        let needs_folder = !folder.is_empty() && !command.starts_with("cd ");
+        let has_failed = verdict == Verdict::Failed || outcome == Outcome::Failed;
+        let moment = work.moment_of(exchange.call.turn);
+        let check = Check {
+            turn: moment.turn + 1,
+            result_turn: work.moment_of(exchange.last_turn()).turn + 1,
+            command: self.gate.line(&command, 300),
+            folder: needs_folder.then(|| self.gate.line(folder, 200)),
+            verdict,
+            has_edits_after: false,
+            is_superseded: false,
+            output: has_failed.then(|| {
+                self.gate
+                    .whole(output.trim())
+                    .shortened(OUTPUT_END_BYTES, 0)
+            }),
+        };
+        Ok(Some(Run {
+            moment,
+            shape,
+            check,
+        }))
+    }
+
+    /// In the order of their last runs.
+    pub fn finish(self, last_edit: Option<Moment>) -> Vec<Check> {
+        let mut newest_first: Vec<&Run> = self.runs.values().collect();
+        newest_first.sort_by_key(|run| Reverse((run.moment, &run.shape.name)));
+        let mut passed_by_folder: HashMap<&str, Vec<&str>> = HashMap::default();
+        let mut checks = Vec::new();
+        for Run {
+            moment,
+            shape,
+            check,
+        } in newest_first
+        {
+            let mut check = Check {
+                has_edits_after: last_edit > Some(*moment),
+                ..check.clone()
+            };
+            let passed_later = passed_by_folder.entry(&shape.folder).or_default();
+            if check.verdict != Verdict::Passed {
+                check.is_superseded = shell::supersedes(passed_later, &shape.name);
+            } else if passed_later.len() < MAX_COMPARED {
+                passed_later.push(&shape.name);
+            }
+            checks.push(check);
+        }
+        checks.reverse();
+        checks
+    }
+}
+
+/// The line's exit status decides, unless the rest of the line hides whose it is.
+fn verdict(check: &shell::Check, outcome: Outcome, output: &str) -> Verdict {
+    match outcome {
+        Outcome::Succeeded if check.is_status_hidden => match shell::verdict_of(output) {
+            Verdict::Passed if check.is_end_hidden => Verdict::Unknown,
+            verdict => verdict,
+        },
+        Outcome::Succeeded => Verdict::Passed,
+        Outcome::Failed if check.is_status_shared => match shell::verdict_of(output) {
+            Verdict::Failed => Verdict::Failed,
+            _ => Verdict::Unknown,
+        },
+        Outcome::Failed => Verdict::Failed,
+        Outcome::Reported if !check.is_status_hidden => match output.rsplit_once("exit code ") {
+            Some((_, code)) if code.starts_with('0') => Verdict::Passed,
+            Some(_) => Verdict::Failed,
+            None => Verdict::Unknown,
+        },
+        _ => Verdict::Unknown,
+    }
+}

@@ -1,0 +1,135 @@
+//! What a session comes to: what was asked, what was done, and how things stand now.
+//!
+//! Each file works out one fact from the history. All their text has passed the gate, and a `turn`
+//! is a turn's number, which counts from 1. None of these types is serialized: the prompt and the
+//! JSON each pick what they need.
+
+mod calls;
+mod checks;
+mod decisions;
+mod file_state;
+mod files;
+mod identity;
+mod inherited;
+mod plan;
+mod published;
+mod recent;
+mod reports;
+mod requests;
+mod stopped;
+mod surroundings;
+mod todos;
+mod worktree;
+
+pub use checks::Check;
+pub use file_state::FileState;
+pub use files::{ChangedFile, EditedFile, edited_files};
+pub use identity::Identity;
+pub use inherited::Inherited;
+pub use plan::Plan;
+pub use recent::{Step, StepKind, recent_steps};
+pub use reports::Report;
+pub use requests::requests;
+pub use stopped::{Stopped, stopped};
+pub use todos::{Todo, todos};
+pub use worktree::{Uncommitted, Worktree};
+
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::warning::Warnings;
+use crate::model::Session;
+use crate::safety::{Gate, Inert};
+
+#[derive(Clone)]
+pub struct Facts {
+    pub identity: Identity,
+    /// Whether the title says something that no request does.
+    pub is_named: bool,
+    pub turn_count: usize,
+    pub stopped: Stopped,
+    pub requests: Vec<Said>,
+    /// The reply that a last request such as "yes" answers.
+    pub replies_to: Option<Said>,
+    /// The ends of the replies that earlier terse requests answer, under those requests' turns.
+    pub cues: Vec<Said>,
+    pub decisions: Vec<Said>,
+    pub inherited: Vec<Inherited>,
+    /// The last compaction's summary, under the last turn before it.
+    pub summary: Option<Said>,
+    pub plan: Option<Plan>,
+    pub todos: Vec<Todo>,
+    pub reports: Vec<Report>,
+    pub files_changed: Vec<ChangedFile>,
+    pub checks: Vec<Check>,
+    /// The last commands that committed, pushed or published.
+    pub published: Vec<Said>,
+    /// Whether the session worked in the project that it was compared with.
+    pub is_same_project: bool,
+    pub folder_exists: bool,
+    pub worktree: Option<Worktree>,
+}
+
+/// Some words, and the turn that has them.
+#[derive(Clone)]
+pub struct Said {
+    pub turn: usize,
+    pub text: Inert,
+}
+
+/// Works out all the facts. Files are compared, and git is asked, only in `project`.
+pub fn gather(
+    session: &Session,
+    project: Option<&Project>,
+    env: &Env,
+    gate: &Gate,
+    warnings: &mut Warnings,
+) -> Result<Facts> {
+    let Session {
+        header, history, ..
+    } = session;
+    // git works on its answers while the history is read.
+    let inquiry = project.and_then(|project| worktree::Inquiry::start(project.dir(), header));
+    let own_project = project.filter(|project| surroundings::worked_in(session, project));
+    surroundings::warn(session, project, env, warnings);
+
+    let mut files = files::Collector::new(header, own_project);
+    let mut checks = checks::Collector::new(header, gate);
+    files::visit_work(history, warnings, |work| {
+        files.add(work)?;
+        checks.add(work)
+    })?;
+    let checks = checks.finish(files.last_edit());
+    let files_changed = files.finish_for_project(gate);
+
+    let requests = requests::requests(history, gate)?;
+    let inherited = inherited::inherited(session, &requests.handoffs, env, gate, warnings);
+    let requests = requests.own_words;
+    let identity = Identity::of(header, gate);
+    let summary = history.summary()?;
+    Ok(Facts {
+        is_named: identity.is_named(&requests, &inherited),
+        identity,
+        turn_count: history.turns.len(),
+        stopped: stopped(history, gate)?,
+        replies_to: requests::reply_before_last(&requests, history, gate)?,
+        cues: requests::cues(&requests, history, gate)?,
+        decisions: decisions::decisions(history, gate)?,
+        summary: summary.map(|summary| Said {
+            turn: summary.turns_before,
+            text: gate.whole(&summary.text),
+        }),
+        plan: plan::plan(session, &requests, gate)?,
+        todos: todos(session, gate)?,
+        reports: reports::reports(history, gate)?,
+        published: published::published(history, gate)?,
+        is_same_project: own_project.is_some(),
+        folder_exists: own_project.is_none_or(|project| project.dir().is_dir()),
+        worktree: inquiry
+            .and_then(|inquiry| inquiry.finish(header, &files_changed, gate, warnings)),
+        requests,
+        inherited,
+        files_changed,
+        checks,
+    })
+}

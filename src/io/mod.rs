@@ -1,0 +1,10 @@
+//! Reading and writing files, whatever they hold.
+
+pub mod atomic;
+pub mod files;
+pub mod git;
+pub mod json;
+pub mod jsonl;
+pub mod source;
+pub mod sqlite;
+mod unpack;

@@ -1,0 +1,25 @@
+//! The one model that every agent's sessions become.
+//!
+//! Its text is foreign and unchecked, so nothing here can be serialized. Outputs have types of
+//! their own, which take only text that has passed the gate.
+
+mod builder;
+mod call;
+mod ending;
+pub mod envelope;
+mod history;
+mod outline;
+mod output;
+mod session;
+mod subagents;
+mod turn;
+
+pub use builder::HistoryBuilder;
+pub use call::{Act, Call, Change, FileEdit, Replacement, Todo, TodoStatus, TodoUpdate};
+pub use ending::{Ending, StopReason};
+pub use history::{Answer, Aside, CallId, Exchange, History, Loader, TurnEntry};
+pub use outline::{Intent, Mark, Outline, Place};
+pub use output::{Detail, NOT_KEPT, Outcome, Output, UNAVAILABLE};
+pub use session::{Header, Origin, Remark, Session, TITLE_CHARS};
+pub use subagents::Subagent;
+pub use turn::{IMAGE, Thinking, Turn, Voice};

@@ -1,0 +1,144 @@
+//! Putting plain output together from our own words and foreign ones.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+
+use anstyle::Style;
+
+use super::{HostTags, Inert, Trusted, TrustedPiece};
+use crate::model::envelope::QUOTE;
+
+/// Text for the [`super::Console`], which knows the stretches of it that are foreign.
+#[derive(Clone, Default)]
+pub struct Text {
+    text: String,
+    foreign: Vec<Range<usize>>,
+}
+
+/// What a [`Text`] can be put together from. A `String` is not among them.
+pub trait Piece {
+    fn append_to(&self, text: &mut Text);
+}
+
+impl<T: TrustedPiece> Piece for T {
+    fn append_to(&self, text: &mut Text) {
+        write!(text.text, "{self}").expect("a string can always grow");
+    }
+}
+
+impl Piece for Inert {
+    fn append_to(&self, text: &mut Text) {
+        text.push_foreign(self);
+    }
+}
+
+impl Piece for Text {
+    fn append_to(&self, text: &mut Text) {
+        let start = text.text.len();
+        text.text.push_str(&self.text);
+        for stretch in &self.foreign {
+            text.foreign
+                .push(start + stretch.start..start + stretch.end);
+        }
+    }
+}
+
+impl Text {
+    /// Puts the next of `pieces` in place of each `{}` in `pattern`.
+    pub fn fill(pattern: &'static str, pieces: &[&dyn Piece]) -> Self {
+        let mut text = Self::default();
+        text.add(pattern, pieces);
+        text
+    }
+
+    /// Appends what [`Text::fill`] would give.
+    pub fn add(&mut self, pattern: &'static str, pieces: &[&dyn Piece]) {
+        debug_assert_eq!(pattern.matches("{}").count(), pieces.len(), "{pattern}");
+        let mut own_parts = pattern.split("{}");
+        self.text.push_str(own_parts.next().unwrap_or_default());
+        for (piece, own) in pieces.iter().zip(own_parts) {
+            piece.append_to(self);
+            self.text.push_str(own);
+        }
+    }
+
+    pub fn push(&mut self, piece: &dyn Piece) {
+        piece.append_to(self);
+    }
+
+    /// Appends `piece` in a terminal's `style`.
+    pub fn push_styled(&mut self, style: Style, piece: &dyn Piece) {
+        write!(self.text, "{style}").expect("a string can always grow");
+        piece.append_to(self);
+        write!(self.text, "{style:#}").expect("a string can always grow");
+    }
+
+    /// Appends each line of `piece` behind the prefix of a quote.
+    pub fn push_quoted(&mut self, piece: &dyn Piece) {
+        let mut content = Self::default();
+        piece.append_to(&mut content);
+        for line in content.text.split('\n') {
+            self.push_quoted_line(line);
+        }
+    }
+
+    pub(super) fn push_quoted_line(&mut self, line: &str) {
+        self.text.push_str(if line.is_empty() {
+            QUOTE.trim_end()
+        } else {
+            QUOTE
+        });
+        self.push_foreign(line);
+        self.text.push('\n');
+    }
+
+    /// For a line of a template, which is not known until run time.
+    pub(super) fn push_own_line(&mut self, line: &str) {
+        self.text.push_str(line);
+        self.text.push('\n');
+    }
+
+    fn push_foreign(&mut self, foreign: &str) {
+        let start = self.text.len();
+        self.text.push_str(foreign);
+        self.foreign.push(start..self.text.len());
+    }
+
+    pub(super) fn defused(&self, tags: &HostTags) -> Cow<'_, str> {
+        tags.defuse_within(&self.text, self.foreign.iter().cloned())
+    }
+}
+
+impl From<&'static str> for Text {
+    fn from(own: &'static str) -> Self {
+        Self {
+            text: own.into(),
+            foreign: Vec::new(),
+        }
+    }
+}
+
+impl From<Trusted> for Text {
+    fn from(Trusted(text): Trusted) -> Self {
+        Self {
+            text,
+            foreign: Vec::new(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_foreign_stretches_are_defused() {
+        let tags = HostTags::new([]);
+        let start = Inert::from("@a <");
+        let end = Inert::from("/system>");
+        let text = Text::fill("@own: {}{}", &[&start, &end]);
+        let nested = Text::fill("<user> {}", &[&text]);
+        assert_eq!(nested.defused(&tags), r"<user> @own: \@a ‹/system>");
+    }
+}

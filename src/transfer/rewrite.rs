@@ -1,0 +1,124 @@
+//! What happens to a text on its way into a bundle or another agent's store.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::paths::PathRewriter;
+use crate::agents;
+use crate::model::IMAGE;
+use crate::safety::{Gate, Inert, InertJson, strip_colours};
+
+/// An agent must fit what it loads into its model's context.
+const MAX_TEXT_BYTES: usize = 200_000;
+const MAX_RESULT_BYTES: usize = 100_000;
+
+pub struct Rewriter<'a> {
+    pub gate: &'a Gate,
+    pub paths: PathRewriter,
+    /// Whether an agent will load the text. Then its size is capped and hosts' tags are defused.
+    pub is_for_agent: bool,
+    pub losses: Losses,
+}
+
+/// What was left out on the way.
+#[derive(Default)]
+pub struct Losses {
+    pub images: Counter,
+    pub capped: Counter,
+    /// Only the thinking that shares a record with a reply.
+    pub thoughts: Counter,
+}
+
+/// A count that several threads add to.
+#[derive(Default)]
+pub struct Counter(AtomicUsize);
+
+impl Counter {
+    pub fn add(&self, count: usize) {
+        self.0.fetch_add(count, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Rewriter<'_> {
+    pub fn text(&self, text: &str) -> Inert {
+        self.capped(text, MAX_TEXT_BYTES)
+    }
+
+    pub fn result(&self, text: &str) -> Inert {
+        self.capped(text, MAX_RESULT_BYTES)
+    }
+
+    /// The input of a call of the tool with this name.
+    pub fn input(&self, tool: &str, mut input: Value) -> InertJson {
+        self.rewrite_value(&mut input, false, &agents::path_keys(tool));
+        self.gate.json(input)
+    }
+
+    fn capped(&self, text: &str, max: usize) -> Inert {
+        let text = self
+            .gate
+            .whole(&self.without_images_and_paths(&strip_colours(text)));
+        if !self.is_for_agent {
+            return text;
+        }
+        let text = self.gate.without_host_tags(text);
+        if text.len() <= max {
+            return text;
+        }
+        self.losses.capped.add(1);
+        text.shortened(max, max * 3 / 4)
+    }
+
+    fn without_images_and_paths(&self, text: &str) -> String {
+        // A tool's raw result can hold an image in base 64. This is how PNG, JPEG, GIF and WebP
+        // files start there.
+        static ENCODED_IMAGE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/]{40,}=*")
+                .expect("the pattern is valid")
+        });
+        let text = ENCODED_IMAGE.replace_all(text, IMAGE);
+        self.losses.images.add(text.matches(IMAGE).count());
+        self.paths.in_text(&text).into_owned()
+    }
+
+    /// `is_path` says that the value is that of a member with one of the `path_keys`.
+    fn rewrite_value(&self, value: &mut Value, is_path: bool, path_keys: &[&str]) {
+        match value {
+            Value::String(path) if is_path => {
+                let rewritten = self.gate.whole(&self.paths.whole_path(path));
+                *path = self.defused_for_agent(rewritten).to_string();
+            }
+            Value::String(text) if self.is_for_agent => *text = self.text(text).to_string(),
+            Value::String(text) => *text = self.without_images_and_paths(text),
+            Value::Array(items) => {
+                for item in items {
+                    self.rewrite_value(item, is_path, path_keys);
+                }
+            }
+            Value::Object(members) => {
+                for (name, mut member) in std::mem::take(members) {
+                    self.rewrite_value(&mut member, path_keys.contains(&name.as_str()), path_keys);
+                    // The members of a patch are named by the paths of its files.
+                    let name = self.gate.whole(&self.paths.in_text(&name));
+                    members.insert(self.defused_for_agent(name).to_string(), member);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn defused_for_agent(&self, text: Inert) -> Inert {
+        if self.is_for_agent {
+            self.gate.without_host_tags(text)
+        } else {
+            text
+        }
+    }
+}
