@@ -221,6 +221,11 @@ impl Index {
         self.positions.get(&id?).map(|position| *position as usize)
     }
 
+    /// Frees the table of ids, which is large, to make room for the history.
+    pub fn forget_ids(&mut self) {
+        self.positions = HashMap::default();
+    }
+
     pub fn parent_of(&self, at: usize) -> Option<usize> {
         self.position(self.nodes[at].parent)
     }

@@ -1,5 +1,6 @@
 //! From a transcript to a session, and from a turn's place back to its content.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::paths;
-use crate::base::warning::Code;
+use crate::base::warning::{Code, Warnings};
 use crate::io::files;
 use crate::io::jsonl::Span;
 use crate::io::source::Source;
@@ -78,8 +79,12 @@ fn read_as(source: Source, locator: Option<Arc<Locator>>, is_subagent: bool) -> 
     worked_in.extend(index.relocated.clone());
 
     let leftovers = queue::replay(&index, &transcript)?;
+    let compaction = Compaction::find(&index, &active, &mut history.warnings);
+    index.forget_ids();
     let layout = add_turns(&mut index, &active, leftovers, &transcript, &mut history)?;
-    note_compaction(&index, &active, &layout, &mut history);
+    if let Some(compaction) = compaction {
+        compaction.tell(&layout, &mut history);
+    }
     let traces = std::mem::take(&mut index.subagents);
     let turn_at = |anchor| layout.turns_through(anchor)?.checked_sub(1);
     let finder = subagents::Finder::new(transcript.clone(), traces, turn_at);
@@ -245,30 +250,46 @@ fn ignore_edits_of(plan_files: &HashSet<Key>, marks: &mut [Mark]) {
     }
 }
 
-fn note_compaction(index: &Index, active: &[usize], layout: &Layout, history: &mut HistoryBuilder) {
-    let Some(last) = active
-        .iter()
-        .rposition(|at| index.nodes[*at].kind == Kind::Boundary)
-    else {
-        return;
-    };
-    history.compact_before(layout.turns_before(last));
-    let Some(boundary) = index.boundary_at(active[last]) else {
-        return;
-    };
-    let preserved = branch::preserved(index, boundary);
-    if !preserved.is_whole {
-        history.warnings.add(
-            Code::PreservedSegmentUnavailable,
-            "The turns that the last compaction kept word for word could not all be found.",
-        );
+/// The last compaction, in orders among the active records.
+struct Compaction {
+    boundary: usize,
+    /// The records that stay in the context. They are one stretch, which takes in the parallel
+    /// calls beside them.
+    preserved: Option<Range<usize>>,
+}
+
+impl Compaction {
+    fn find(index: &Index, active: &[usize], warnings: &mut Warnings) -> Option<Self> {
+        let is_boundary = |at: &usize| index.nodes[*at].kind == Kind::Boundary;
+        let boundary = active.iter().rposition(is_boundary)?;
+        let mut compaction = Self {
+            boundary,
+            preserved: None,
+        };
+        let Some(details) = index.boundary_at(active[boundary]) else {
+            return Some(compaction);
+        };
+        let preserved = branch::preserved(index, details);
+        if !preserved.is_whole {
+            warnings.add(
+                Code::PreservedSegmentUnavailable,
+                "The turns that the last compaction kept word for word could not all be found.",
+            );
+        }
+        let is_preserved = |at: &usize| preserved.records.contains(at);
+        if let Some(first) = active[..boundary].iter().position(is_preserved)
+            && let Some(last) = active[..boundary].iter().rposition(is_preserved)
+        {
+            compaction.preserved = Some(first..last + 1);
+        }
+        Some(compaction)
     }
-    // The preserved records are one stretch, which takes in the parallel calls beside them.
-    let is_preserved = |at: &usize| preserved.records.contains(at);
-    if let Some(start) = active[..last].iter().position(is_preserved)
-        && let Some(end) = active[..last].iter().rposition(is_preserved)
-    {
-        history.keep_in_context(layout.turns_before(start)..layout.turns_before(end + 1));
+
+    fn tell(self, layout: &Layout, history: &mut HistoryBuilder) {
+        history.compact_before(layout.turns_before(self.boundary));
+        if let Some(Range { start, end }) = self.preserved {
+            history.keep_in_context(layout.turns_before(start)..layout.turns_before(end));
+        }
     }
 }
 
