@@ -46,8 +46,8 @@ export function apply(root) {
 async function importSessions(ctx, { agent, rawInput, signal }) {
   const words = (rawInput.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/(["'])(.*?)\1/gs, "$2"));
   const args = ["import", "--json", "--yes", "--no-start", "--into", "dsh", ...words];
-  const { sessions, warnings = [], message = "reader gave no answer", hint } = await run(args, agent.session.header.cwd, signal);
-  if (!sessions) return { kind: "error", text: hint ? `${message}\n${hint}` : message };
+  const { sessions, warnings = [], message, hint } = await run(args, agent.session.header.cwd, signal);
+  if (!sessions) return { kind: "error", text: [message ?? "reader gave no answer", hint].join("\n").trim() };
 
   const notes = warnings.map((warning) => warning.message);
   /** @type {Map<string, number>} */
