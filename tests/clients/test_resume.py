@@ -88,7 +88,7 @@ class Terminal(ClientTest):
         self.keys("Down", "Enter")
         self.see("Its own folder")
         self.keys("Enter")
-        self.see(f"cd {self.other} && .*\n?.*codex")
+        self.see(f"cd {self.other} && .*\n?.*gemini")
 
     def test_leaving_the_picker_restores_the_terminal(self):
         for key in ("Escape", "C-c"):
