@@ -110,6 +110,8 @@ fn no_template_spells_a_marker() {
         envelope::REQUEST,
         envelope::DECISION,
         envelope::INHERITED,
+        envelope::STOPPED,
+        envelope::LEFT_OUT,
         envelope::NOTE,
         envelope::AFTER_NOTE,
         envelope::LAUNCH,
@@ -120,6 +122,16 @@ fn no_template_spells_a_marker() {
             let start = marker.split("{}").next().unwrap();
             let path = template.path.display();
             assert!(!template.text.contains(start), "{path} spells {marker}");
+        }
+    }
+}
+
+/// By its headings, a handoff that was pasted without its end is told from the words after it.
+#[test]
+fn every_heading_of_a_template_is_known_again() {
+    for template in files("templates", "md") {
+        for line in template.text.lines().filter(|line| line.starts_with("## ")) {
+            assert!(envelope::is_own_heading(line), "{line}");
         }
     }
 }

@@ -32,6 +32,7 @@ pub struct Agent {
     /// Words that its adapter puts into turns although the file need not have them. A search does
     /// not rule a file out for lacking these.
     pub added_words: &'static [&'static str],
+    /// How a command can tell that one of its sessions is running it.
     pub caller: CallerVariables,
     /// How a session is imported into it, if one can be.
     pub writer: Option<&'static dyn Writer>,
@@ -65,17 +66,17 @@ pub enum Caller {
 /// These pass on to the format or the store, and put the agent's name in what comes back.
 impl Agent {
     pub fn read_file(&self, env: &Env, path: &Path) -> Result<Session> {
-        Ok(self.sign_session(self.format.read(env, path)?))
+        Ok(self.named_session(self.format.read(env, path)?))
     }
 
     pub fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
         let Some(store) = self.store else {
             return Vec::new();
         };
-        let headers = store.find(env, scope, warnings);
+        let headers = super::store::without_stubs(store, env, store.find(env, scope, warnings));
         headers
             .into_iter()
-            .map(|header| self.sign(header))
+            .map(|header| self.named_header(header))
             .collect()
     }
 
@@ -89,7 +90,9 @@ impl Agent {
         let Some(store) = self.store else {
             return Ok(Some(header));
         };
-        Ok(store.describe(env, header)?.map(|header| self.sign(header)))
+        Ok(store
+            .describe(env, header)?
+            .map(|header| self.named_header(header)))
     }
 
     /// A full row for `header` if one can be had, and otherwise the header as it is.
@@ -102,7 +105,7 @@ impl Agent {
 
     pub fn open(&self, env: &Env, header: Header) -> Result<Session> {
         match self.store {
-            Some(store) => Ok(self.sign_session(store.open(env, header)?)),
+            Some(store) => Ok(self.named_session(store.open(env, header)?)),
             None => self.read_file(env, &header.path),
         }
     }
@@ -122,14 +125,14 @@ impl Agent {
         env.var(self.caller.marker?).map(|_| Caller::Unnamed)
     }
 
-    pub(super) fn sign_session(&self, session: Session) -> Session {
+    pub(super) fn named_session(&self, session: Session) -> Session {
         Session {
-            header: self.sign(session.header),
+            header: self.named_header(session.header),
             ..session
         }
     }
 
-    fn sign(&self, header: Header) -> Header {
+    fn named_header(&self, header: Header) -> Header {
         let source = if header.source.is_empty() {
             self.name
         } else {

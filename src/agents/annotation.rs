@@ -8,7 +8,7 @@
 
 use serde_json::{Value, json};
 
-use super::{NewCall, Retold};
+use super::{NewCall, NewSession, Retold};
 use crate::io::json::Json;
 use crate::model::{Detail, Ending, Outcome, Output, Turn, Voice, envelope};
 
@@ -31,14 +31,38 @@ pub fn add_to_result(record: &mut Value, call: &NewCall) {
     }
 }
 
+pub fn add_to_header(record: &mut Value, new: &NewSession) {
+    if let Some(branch) = &new.branch {
+        record[KEY] = json!({"branch": branch});
+    }
+}
+
+pub fn branch(annotation: Json) -> Option<String> {
+    annotation.get("branch").nonblank()
+}
+
 pub fn add_to_note(record: &mut Value, retold: &Option<Retold>) {
     match retold {
         None => {}
         Some(Retold::Undelivered) => record[KEY] = json!({"undelivered": true}),
-        Some(Retold::Stopped { reason, detail }) => {
-            record[KEY] = json!({"stopped": {"reason": <&str>::from(reason), "detail": detail}});
+        Some(Retold::Stopped {
+            reason,
+            detail,
+            branch,
+        }) => {
+            let stopped = json!({"reason": <&str>::from(reason), "detail": detail});
+            record[KEY] = json!({"stopped": stopped, "branch": branch});
         }
     }
+}
+
+/// Marks a request whose words are to be read as they stand, although they look like a client's.
+pub fn mark_as_typed(record: &mut Value) {
+    record[KEY] = json!({"typed": true});
+}
+
+pub fn is_marked_as_typed(annotation: Json) -> bool {
+    annotation.get("typed").is_true()
 }
 
 pub fn outcome(annotation: Json) -> Option<Outcome> {

@@ -4,7 +4,16 @@ use super::AGENTS;
 use crate::model::{Ending, StopReason};
 
 /// How the model vendors word a limit. Agents add their own wordings.
-const VENDORS_WORDS: &[&str] = &["usage limit", "rate limit", "rate_limit", "quota"];
+const VENDORS_WORDS: &[&str] = &[
+    "usage limit",
+    "rate limit",
+    "rate_limit",
+    "quota",
+    "spend limit",
+    "spending limit",
+    "credit balance",
+    "out of credits",
+];
 
 /// The ending of a session whose last request failed with this `text`.
 ///

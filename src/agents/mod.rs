@@ -7,13 +7,16 @@
 mod agent;
 mod annotation;
 pub mod bundle;
+mod folders;
 mod format;
 mod host;
+mod injected;
 mod limits;
 mod patch;
 mod records;
 mod store;
 mod tools;
+mod torn;
 mod writer;
 
 use std::sync::LazyLock;

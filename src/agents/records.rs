@@ -1,7 +1,8 @@
 //! A transcript that is a file of records, whose turns stay in the file until they are asked for.
 
+use super::folders::Folders;
 use crate::base::error::Result;
-use crate::io::jsonl::JsonLines;
+use crate::io::jsonl::{JsonLines, Span};
 use crate::io::source::Source;
 use crate::model::{Ending, HistoryBuilder, Loader, Outline, Place, Turn};
 
@@ -59,15 +60,15 @@ pub type Parser = fn(json: &str, cwd: Option<&str>) -> serde_json::Result<Parsed
 
 pub struct RecordFile {
     pub source: Source,
-    pub cwd: Option<String>,
+    pub folders: Folders,
     pub parse: Parser,
 }
 
 impl RecordFile {
     /// Reads a format in which every record counts, in the file's order.
     pub fn read_in_order(&self, lines: JsonLines, history: &mut HistoryBuilder) -> Result<()> {
-        let outline = |json: &str, span| {
-            let mut parsed = (self.parse)(json, self.cwd.as_deref())?;
+        let outline = |json: &str, span: Span| {
+            let mut parsed = (self.parse)(json, self.folders.at(span.offset))?;
             let turns = std::mem::take(&mut parsed.turns);
             Ok((Outline::of_each(&turns, Place::from(span)), parsed))
         };
@@ -84,7 +85,7 @@ impl RecordFile {
 
 impl Loader for RecordFile {
     fn load(&self, place: Place) -> Result<Turn> {
-        let parse = |json: &str| (self.parse)(json, self.cwd.as_deref());
+        let parse = |json: &str| (self.parse)(json, self.folders.at(place.offset));
         let mut turns = self.source.record(place.span(), parse)?.turns.into_iter();
         turns
             .nth(place.part.into())

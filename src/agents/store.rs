@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::parallel;
+use crate::base::paths;
 use crate::base::project::Project;
 use crate::base::text::starts_with_any_case;
 use crate::base::warning::{Code, Warnings};
-use crate::io::files;
+use crate::io::files::{self, Entry};
 use crate::model::{Header, Session};
 
 /// A session is found in two steps. `find` runs over a whole store, and reads as little as it can.
@@ -31,6 +34,12 @@ pub trait Store: Sync {
     /// let `find` give a few too many, and decide here.
     fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
         Ok(header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)))
+    }
+
+    /// Whether `project` has chosen a folder of its own for sessions. `find` looks there only when
+    /// that project is its scope.
+    fn has_own_folder(&self, _env: &Env, _project: &Project) -> bool {
+        false
     }
 
     /// Whether all of a session's text is in its file or in [`Store::stored_outputs`]. If so, a
@@ -70,6 +79,17 @@ impl Root {
             base.join(self.below)
         }
     }
+
+    /// Where each of `roots` is, with none twice.
+    pub fn locate_all(roots: &[Self], env: &Env) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for folder in roots.iter().map(|root| root.locate(env)) {
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
 }
 
 /// Which sessions are wanted.
@@ -108,16 +128,59 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Whether the store's folder called `name` may hold such sessions. `folder_name` says how the
-    /// agent names a folder after a project.
-    pub fn admits_folder(self, name: &str, folder_name: fn(&str) -> String) -> bool {
-        let Self::Project(project) = self else {
-            return true;
+    /// Those of a store's folders that may hold such sessions. `folder_name` says how the agent
+    /// names a folder after a project, with two dashes at the end.
+    pub fn folders_among(
+        self,
+        mut folders: Vec<Entry>,
+        folder_name: fn(&str) -> String,
+    ) -> Vec<Entry> {
+        fn open_ended(name: &str) -> &str {
+            name.strip_suffix("--").unwrap_or(name)
+        }
+        let Some(project) = self.project().filter(|project| project.real_name() != "/") else {
+            return folders;
         };
-        project.names().iter().any(|path| {
-            path == "/" || starts_with_any_case(name, folder_name(path).trim_end_matches('-'))
-        })
+        let slug = |path: &str| paths::folded(open_ended(&folder_name(path)));
+        let project = project.with_links(folders.iter().map(|it| open_ended(&it.name)), slug);
+        let slugs: Vec<String> = project.spellings().iter().map(|path| slug(path)).collect();
+        folders.retain(|folder| {
+            let name = paths::folded(&folder.name);
+            slugs.iter().any(|slug| name.starts_with(slug))
+        });
+        folders
     }
+}
+
+/// Resuming a session can leave a second file with its id, and no conversation. Being the newer
+/// one, such a stub would stand in for the session.
+pub(super) fn without_stubs(store: &dyn Store, env: &Env, headers: Vec<Header>) -> Vec<Header> {
+    /// A larger file is taken for a conversation unread.
+    const MAX_STUB_BYTES: u64 = 512 << 10;
+    let is_stub = |header: &Header| {
+        let is_small = |file: std::fs::Metadata| file.len() <= MAX_STUB_BYTES;
+        let has_request = |session: Session| session.has_request();
+        header.path.metadata().is_ok_and(is_small)
+            && !store.open(env, header.clone()).is_ok_and(has_request)
+    };
+    let mut copies: HashMap<&str, Vec<usize>> = HashMap::default();
+    for (at, header) in headers.iter().enumerate() {
+        copies.entry(&header.id).or_default().push(at);
+    }
+    let mut is_kept = vec![true; headers.len()];
+    for copies in copies.into_values().filter(|copies| copies.len() > 1) {
+        let stubs: Vec<&usize> = copies.iter().filter(|at| is_stub(&headers[**at])).collect();
+        if stubs.len() < copies.len() {
+            for at in stubs {
+                is_kept[*at] = false;
+            }
+        }
+    }
+    let kept = headers
+        .into_iter()
+        .zip(is_kept)
+        .filter(|(_, is_kept)| *is_kept);
+    kept.map(|(header, _)| header).collect()
 }
 
 /// Takes a first look at each file, on all cores if there are many. A file that cannot be read is
@@ -152,7 +215,7 @@ pub(super) fn warn_of_old_layout(
     warnings.add(
         Code::OldLayoutNotRead,
         format!(
-            "{} holds only {layout}, which is not read. {remedy}",
+            "{} holds sessions in {layout}, which is not read. {remedy}",
             folder.display()
         ),
     );

@@ -60,6 +60,8 @@ pub enum Does {
     Delegate {
         task: Keys,
     },
+    /// Nothing that a handoff tells of.
+    Other,
     /// Something that only this agent has. The function gets the input and the session's folder.
     Special(fn(input: &str, cwd: Option<&str>) -> Option<Act>),
 }
@@ -70,6 +72,7 @@ pub fn call(own_tools: &[Tool], id: Json, name: Json, input: &str, cwd: Option<&
     let act = act_of(own_tools, &name, input, cwd);
     Call {
         id: id.id(),
+        is_built_in: all_tools().any(|tool| tool.names.contains(&name.as_str())),
         name,
         input: input.to_owned(),
         act,
@@ -79,8 +82,12 @@ pub fn call(own_tools: &[Tool], id: Json, name: Json, input: &str, cwd: Option<&
 /// An imported session has another agent's calls in it. So if none of the agent's own tools has
 /// this name and these arguments, the other agents' tools are tried.
 pub fn act_of(own_tools: &[Tool], name: &str, input: &str, cwd: Option<&str>) -> Act {
+    let name = without_server(name);
     let mut vague_act = None;
-    for tool in own_tools.iter().chain(all_tools()) {
+    // A special tool turns down any input that is not its own, so it is asked before the others.
+    let is_special = |tool: &&Tool| matches!(tool.does, Does::Special(_));
+    let others = all_tools().filter(is_special).chain(all_tools());
+    for tool in own_tools.iter().chain(others) {
         if !tool.names.contains(&name) {
             continue;
         }
@@ -91,6 +98,12 @@ pub fn act_of(own_tools: &[Tool], name: &str, input: &str, cwd: Option<&str>) ->
         }
     }
     vague_act.unwrap_or_default()
+}
+
+/// An editor's MCP server, and the usual one for files, name their tools as agents do.
+fn without_server(name: &str) -> &str {
+    let mut servers = ["mcp__acp__", "mcp__filesystem__"].into_iter();
+    servers.find_map(|it| name.strip_prefix(it)).unwrap_or(name)
 }
 
 /// Whether an act lacks a part that another tool of the same name may find in the input.
@@ -160,7 +173,7 @@ impl Does {
     /// What a call with this input does in the folder `cwd`. Nothing if the input does not fit.
     pub fn act(&self, input: &str, cwd: Option<&str>) -> Option<Act> {
         match *self {
-            Self::Read { .. } | Self::Search { .. } => Some(Act::Other),
+            Self::Read { .. } | Self::Search { .. } | Self::Other => Some(Act::Other),
             Self::Run { command, folder } => {
                 let arguments = arguments(input)?;
                 let cwd = match arguments.first_of(folder).nonblank() {

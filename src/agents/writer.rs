@@ -59,6 +59,7 @@ pub struct NewSession<'a> {
     pub id: &'a str,
     pub title: &'a Inert,
     pub cwd: &'a str,
+    pub branch: Option<Inert>,
     pub created_at: Time,
     pub format_version: i64,
     /// Hands each message to its argument, in order. They are too many to hold all at once.
@@ -95,10 +96,11 @@ pub enum Body {
 pub enum Retold {
     /// The note holds a prompt that the model never got.
     Undelivered,
-    /// The note ends the import, and this is why the source stopped.
+    /// The note ends the import. This is why the source stopped, and on which branch.
     Stopped {
         reason: StopReason,
         detail: Option<Inert>,
+        branch: Option<Inert>,
     },
 }
 
@@ -119,9 +121,10 @@ pub struct NewAnswer {
 }
 
 impl NewCall {
-    /// APIs refuse a call that has no result, so one without is given an error.
+    /// APIs refuse a call that has no result, and an error that has no text.
     pub fn result_text(&self) -> &str {
         match &self.answer {
+            Some(answer) if answer.content.trim().is_empty() => "(no output)",
             Some(answer) => &answer.content,
             None => "[no result was recorded, so the effect of this call is unknown]",
         }

@@ -94,7 +94,7 @@ pub fn prepare<'a>(request: &'a Request, options: Options<'a>) -> Result<Import<
 
     let mut warnings = Warnings::default();
     let agent = match (options.into, &file) {
-        (None, Some(session)) if session.origin.is_some() => Some(bundle::HOME),
+        (None, Some(session)) if session.origin.is_some() => Some(bundle::RECORDS_AGENT),
         (chosen, _) => chosen,
     };
     let Some(target) = agent.and_then(|agent| Target::new(agent, env, &mut warnings)) else {
@@ -203,7 +203,7 @@ fn import_batch(
 /// Bundles come from agent-deck's world. So where it is installed, it is told of the session.
 fn way_to_start(request: &Request, session: &Header, warnings: &mut Warnings) -> Option<Start> {
     let gate = &request.gate;
-    if session.agent == bundle::HOME.name
+    if session.agent == bundle::RECORDS_AGENT.name
         && let Some(cwd) = &session.cwd
         && let Some(deck) = Deck::find(request.env)
     {

@@ -9,6 +9,7 @@ use super::{Request, Result};
 use crate::agents;
 use crate::base::error::Error;
 use crate::base::project::Project;
+use crate::catalog;
 use crate::handoff::{self, DEFAULT_MAX_BYTES};
 use crate::hosts::{self, HostAgent, Launch, Takeover};
 use crate::model::{Header, Session};
@@ -70,9 +71,7 @@ pub fn launch(
 ) -> Result<Launch> {
     let Request { env, gate, .. } = request;
     let program = hosts::own_program(env)?;
-    let reference = request
-        .catalog(None)
-        .lasting_reference(&session.header, gate);
+    let reference = catalog::lasting_reference(&session.header, request.env, gate);
     let options = handoff::Options {
         project: Some(project),
         program: &program,

@@ -4,6 +4,7 @@ pub mod digest;
 pub mod env;
 pub mod error;
 pub mod key;
+mod links;
 pub mod parallel;
 pub mod paths;
 pub mod project;

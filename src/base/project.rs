@@ -1,14 +1,21 @@
 //! The folder that a command is about, and whether a recorded path lies in it.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
 
 use super::env::Env;
-use super::paths;
+use super::{links, paths};
 
 #[derive(Clone, Debug)]
 pub struct Project {
-    /// The folder as it was named and, if that differs, with its symbolic links resolved.
+    /// The folder as it was named and, if that differs, last, with its symbolic links resolved.
     names: Vec<String>,
+    spellings: Vec<String>,
+    exists: bool,
+    /// Where recorded paths really lead. Thousands of sessions share a few folders.
+    real_paths: Arc<Mutex<HashMap<String, Option<String>>>>,
 }
 
 impl Project {
@@ -19,15 +26,50 @@ impl Project {
             dir = env.current_dir.join(dir);
         }
         let mut names = vec![paths::normalize(&dir.to_string_lossy())];
-        if let Ok(real) = dunce::canonicalize(&dir) {
+        let real = dunce::canonicalize(&dir).ok();
+        if let Some(real) = &real {
             names.push(paths::normalize(&real.to_string_lossy()));
             names.dedup();
         }
-        Self { names }
+        let mut spellings = Vec::new();
+        for name in &names {
+            spellings.extend(paths::spellings(name));
+            spellings.extend(
+                paths::alias(name)
+                    .iter()
+                    .flat_map(|it| paths::spellings(it)),
+            );
+        }
+        Self {
+            names,
+            spellings,
+            exists: real.is_some(),
+            real_paths: Arc::default(),
+        }
     }
 
-    pub fn names(&self) -> &[String] {
-        &self.names
+    /// Every way in which a client may have written this folder's path.
+    pub fn spellings(&self) -> &[String] {
+        &self.spellings
+    }
+
+    /// The same project, also spelled by each link into it that a store has a folder for. `stored`
+    /// has the names of the store's folders, and `slug` makes such a name of a path.
+    pub fn with_links<'a>(
+        &self,
+        stored: impl Iterator<Item = &'a str>,
+        slug: impl Fn(&str) -> String,
+    ) -> Self {
+        let mut project = self.clone();
+        if self.exists
+            && let Some(root) = self.dir().ancestors().last()
+        {
+            let own: Vec<String> = self.spellings.iter().map(|path| slug(path)).collect();
+            let others = stored.filter(|name| !own.iter().any(|own| own == name));
+            let found = links::find(root, others, &slug, &|path| self.holds(path));
+            project.spellings.extend(found);
+        }
+        project
     }
 
     /// The name that an agent would record if it were started here.
@@ -44,13 +86,25 @@ impl Project {
         self.relative(path).is_some()
     }
 
-    /// `path` as seen from this folder, if it lies in it.
+    /// `path` as seen from this folder, if it lies in it, be it by way of a link.
     pub fn relative(&self, path: &str) -> Option<String> {
         let path = paths::normalize(path);
-        let rest = self
-            .names
-            .iter()
-            .find_map(|name| paths::below(&path, name))?;
-        Some(rest.to_owned())
+        for name in &self.names {
+            let below_alias = || paths::below(&path, &paths::alias(name)?);
+            if let Some(rest) = paths::below(&path, name).or_else(below_alias) {
+                return Some(rest.to_owned());
+            }
+        }
+        if !self.exists {
+            return None;
+        }
+        let mut real_paths = self
+            .real_paths
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let real = real_paths
+            .entry(path)
+            .or_insert_with_key(|path| links::resolve(path));
+        paths::below(real.as_ref()?, self.real_name()).map(str::to_owned)
     }
 }

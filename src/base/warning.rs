@@ -34,6 +34,7 @@ pub enum Code {
     ParentCycle,
     RestartAssumed,
     PreservedSegmentUnavailable,
+    SpeakerAssumed,
 
     // A part is missing or cannot be decoded.
     EarlierHistoryUnavailable,
@@ -46,6 +47,9 @@ pub enum Code {
     UnreadableSession,
     UnreadableFolder,
     TurnsUnavailable,
+
+    // Words could not be tied to the user.
+    RefusalUnconfirmed,
 
     // This may not be the session that was meant.
     EmptySession,

@@ -10,6 +10,7 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 pub use detect::read_file;
+pub use reference::lasting_reference;
 pub use reference::{Resolution, is_latest};
 pub use search::{Found, Hit};
 
@@ -98,9 +99,21 @@ impl Catalog<'_> {
         }
     }
 
+    /// One agent's sessions in `scope`, with those that only this project knows the place of.
+    fn find(&self, agent: &Agent, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
+        let mut headers = agent.find(self.env, scope, warnings);
+        if scope.project().is_none()
+            && let Some(store) = agent.store
+            && store.has_own_folder(self.env, &self.project)
+        {
+            headers.extend(agent.find(self.env, Scope::Project(&self.project), warnings));
+        }
+        headers
+    }
+
     /// The sessions of one agent that a list may show. `Agent::worked_in` has the last word.
     fn candidates(&self, agent: &Agent, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        let mut headers = agent.find(self.env, scope, warnings);
+        let mut headers = self.find(agent, scope, warnings);
         headers.retain(|header| !header.is_hidden);
         if let Some(since) = self.active_since {
             headers.retain(|header| updated_millis(header) >= Some(since));

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Catalog, Extent, detect, drop_copies, sort_newest_first};
 use crate::agents::{self, Caller, Scope};
+use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::paths::folded;
 use crate::base::text::one_line;
 use crate::base::warning::Warnings;
 use crate::model::{Header, Session, TITLE_CHARS};
@@ -64,7 +66,7 @@ impl Catalog<'_> {
         }
 
         let mut warnings = Warnings::default();
-        let mut matches = self.with_id_start(name, &mut warnings);
+        let mut matches = self.with_id_start(name, Scope::Id(name), &mut warnings);
         let is_whole_id = |header: &Header| header.id.eq_ignore_ascii_case(name);
         if matches.iter().any(is_whole_id) {
             matches.retain(is_whole_id);
@@ -73,6 +75,11 @@ impl Catalog<'_> {
                 matches.clear();
             }
             matches.extend(self.with_title_words(name, gate));
+        }
+        if matches.is_empty() && !name.contains(char::is_whitespace) {
+            // Stores look for an id in the names of files, and a file can be named otherwise.
+            matches = self.with_id_start(name, Scope::All, &mut Warnings::default());
+            matches.retain(|header| name.len() >= MIN_ID_PREFIX || is_whole_id(header));
         }
         drop_copies(&mut matches);
 
@@ -114,26 +121,21 @@ impl Catalog<'_> {
     }
 
     /// Of two copies of a session, this project's comes first, and otherwise the newer one.
-    fn with_id_start(&self, start: &str, warnings: &mut Warnings) -> Vec<Header> {
-        let scope = Scope::Id(start);
+    fn with_id_start(&self, start: &str, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
         let mut found = Vec::new();
         for agent in agents::one_or_all(self.agent) {
-            found.extend(agent.find(self.env, scope, warnings));
+            found.extend(self.find(agent, scope, warnings));
         }
-        found.retain(|header| scope.admits_id(&header.id));
+        found.retain(|header| Scope::Id(start).admits_id(&header.id));
         sort_newest_first(&mut found);
         found.sort_by_key(|header| !Scope::Project(&self.project).admits(header));
         found
     }
 
     fn with_title_words(&self, words: &str, gate: &Gate) -> Vec<Header> {
-        let words = one_line(words).to_lowercase();
+        let words = folded(&one_line(words));
         let gate = gate.fresh();
-        let has_words = |title: &String| {
-            gate.line(title, TITLE_CHARS)
-                .to_lowercase()
-                .contains(&words)
-        };
+        let has_words = |title: &String| folded(&gate.line(title, TITLE_CHARS)).contains(&words);
         let mut found = self.list(Extent::default(), &mut Warnings::default());
         found.retain(|header| header.title.as_ref().is_some_and(has_words));
         // The calling session can be titled with the very words that ask for another one.
@@ -194,22 +196,27 @@ impl Catalog<'_> {
             "`reader {agent}list --all` shows every project's sessions."
         ))
     }
+}
 
-    /// What finds `session` again from any folder: its id or, if that leads elsewhere, its path.
-    pub fn lasting_reference(&self, session: &Header, gate: &Gate) -> Reference {
-        let agent = agents::of(session);
-        let mut copies = agent.find(self.env, Scope::Id(&session.id), &mut Warnings::default());
-        copies.retain(|copy| copy.id == session.id);
-        let path = real_path(session);
-        let id = gate.name(&session.id);
-        let is_found_by_id =
-            !copies.is_empty() && copies.iter().all(|copy| real_path(copy) == path);
-        if is_found_by_id && id.len() <= MAX_ID_BYTES && !is_latest(&id) {
-            Reference::new(&id)
-        } else {
-            Reference::new(&gate.path(&path))
-        }
+/// What finds `session` again from any folder: its id or, if that leads elsewhere, its path.
+pub fn lasting_reference(session: &Header, env: &Env, gate: &Gate) -> Reference {
+    let agent = agents::of(session);
+    let mut copies = agent.find(env, Scope::Id(&session.id), &mut Warnings::default());
+    copies.retain(|copy| copy.id == session.id);
+    let path = real_path(session);
+    let id = &session.id;
+    let is_found_by_id = !copies.is_empty() && copies.iter().all(|copy| real_path(copy) == path);
+    // An id such as `..` or `~` would be taken for a path.
+    let is_usable =
+        id.len() <= MAX_ID_BYTES && !is_latest(id) && id.contains(char::is_alphanumeric);
+    if is_found_by_id
+        && is_usable
+        && let Some(reference) = Reference::exact(id, gate)
+    {
+        return reference;
     }
+    let exact_path = Reference::exact(&path.to_string_lossy(), gate);
+    exact_path.unwrap_or_else(|| Reference::new(&gate.path(&path)))
 }
 
 fn real_path(header: &Header) -> PathBuf {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
-use super::sieve::Sieve;
+use super::sieve::{Sieve, in_any_form};
 use super::{Catalog, Extent};
 use crate::agents::{self, Scope};
 use crate::base::error::{Error, Result};
@@ -40,9 +40,10 @@ struct Phrase {
 }
 
 impl Phrase {
-    /// A phrase matches in any letter case, and with any white space between its words.
+    /// A phrase matches in any letter case and Unicode form, with any white space between words.
     fn new(text: &str) -> Result<Self> {
-        let words: Vec<String> = text.split_whitespace().map(regex::escape).collect();
+        let pattern_for = |word| in_any_form(word, regex::escape);
+        let words: Vec<String> = text.split_whitespace().map(pattern_for).collect();
         if words.is_empty() {
             return Err(Error::bad_input("a search phrase cannot be empty"));
         }

@@ -1,22 +1,24 @@
 //! Ruling a file out of a search by its bytes, without parsing it.
 //!
 //! The sieve may pass a file that has no match, but it must never stop one that has. So it asks
-//! only that a phrase's words be near one another, however JSON spells them and whatever stands
-//! between them.
+//! only that a phrase's words be in one record, however JSON spells them. Words that are neighbours
+//! in the output can be far apart there, as a skill's name and its arguments are.
 
 use std::cmp::Reverse;
 use std::path::Path;
 
 use memchr::memmem;
 use regex::bytes::Regex;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::agents::AGENTS;
 use crate::base::error::Result;
+use crate::io::jsonl::Block;
 use crate::io::source::Source;
 use crate::model::{IMAGE, UNAVAILABLE};
 
-/// How much markup can stand between two words that are neighbours in the output, as it does
-/// around a command's arguments.
+/// How much white space can stand between two words of a text that has several lines.
 const SLACK_BYTES: usize = 160;
 /// The longest escape of one byte, such as `\u0041`.
 const MAX_ESCAPE_BYTES: usize = 6;
@@ -40,14 +42,19 @@ const DISGUISES: &str = concat!(
     // An invisible character, which the gate takes out of the word, as an escape or in UTF-8.
     r"|\\u(?:200[bBeEfF]|202[a-eA-E]|206|feff|FEFF|061[cC]|db40|DB40)",
     r"|\xE2\x80[\x8B\x8E\x8F\xAA-\xAE]|\xE2\x81[\xA0-\xAF]|\xEF\xBB\xBF|\xD8\x9C|\xF3\xA0",
+    // The start of a terminal's escape sequence, which the gate takes out too.
+    r"|\\u001[bB]|\x1B",
 );
+/// The usual escape sequences. They are too common to let every file with one pass.
+const COLOUR_CODE: &str = r"(?-u)(?:\\+u001[bB]|\x1B)\[[0-9;:?]*[A-Za-z]";
 
 pub struct Sieve {
     /// The longest word first. It is empty if no word of the phrase can be relied on.
     words: Vec<Regex>,
-    /// How far from the longest word the others can be.
+    /// How far from the longest word's line the others can be.
     reach: usize,
     disguise: Regex,
+    colour_code: Regex,
     /// The names of the files of stored output that may hold the phrase.
     stored_outputs: Vec<String>,
 }
@@ -57,16 +64,23 @@ impl Sieve {
         // A call's input is printed as JSON, in which these stand for white space.
         let phrase = phrase.replace("\\n", " ").replace("\\t", " ");
         let added = added_words();
-        let mut words: Vec<&str> = phrase.split(|c: char| !c.is_alphanumeric()).collect();
+        let mut words: Vec<&str> = phrase
+            .split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c))
+            .map(|word| word.trim_start_matches(is_combining_mark))
+            .collect();
         words.retain(|word| !added.contains(&word.to_lowercase()));
         words.sort_by_key(|word| Reverse(word.len()));
-        let patterns = words.into_iter().take(MAX_WORDS).map(pattern_for);
+        let patterns = words
+            .into_iter()
+            .take(MAX_WORDS)
+            .map(|word| in_any_form(word, pattern_for));
         Self {
             words: patterns
                 .filter_map(|pattern| Regex::new(&pattern).ok())
                 .collect(),
             reach: MAX_ESCAPE_BYTES * phrase.len() + SLACK_BYTES,
             disguise: Regex::new(DISGUISES).expect("the pattern is valid"),
+            colour_code: Regex::new(COLOUR_CODE).expect("the pattern is valid"),
             stored_outputs: Vec::new(),
         }
     }
@@ -92,16 +106,40 @@ impl Sieve {
     }
 
     pub fn passes_bytes(&self, bytes: &[u8]) -> bool {
+        if self.has_words(bytes) {
+            return true;
+        }
+        if !self.disguise.is_match(bytes) {
+            return false;
+        }
+        let plain = self.colour_code.replace_all(bytes, b"");
+        self.has_words(&plain) || self.disguise.is_match(&plain)
+    }
+
+    fn has_words(&self, bytes: &[u8]) -> bool {
         let Some((longest, others)) = self.words.split_first() else {
             return true;
         };
-        let has_others_near = |found: regex::bytes::Match| {
-            let start = found.start().saturating_sub(self.reach);
-            let end = bytes.len().min(found.end() + self.reach);
-            others.iter().all(|word| word.is_match(&bytes[start..end]))
-        };
-        longest.find_iter(bytes).any(has_others_near) || self.disguise.is_match(bytes)
+        let mut from = 0;
+        while let Some(found) = longest.find_at(bytes, from) {
+            let line = Block { offset: 0, bytes }.line_at(found.start());
+            let start = line.offset as usize;
+            from = start + line.bytes.len();
+            let near = &bytes[start.saturating_sub(self.reach)..bytes.len().min(from + self.reach)];
+            if others.iter().all(|word| word.is_match(near)) {
+                return true;
+            }
+        }
+        false
     }
+}
+
+/// A pattern for a word whose accents are part of their letters, or stand after them.
+pub fn in_any_form(word: &str, pattern_for: fn(&str) -> String) -> String {
+    let mut forms: Vec<String> = vec![word.nfc().collect(), word.into(), word.nfd().collect()];
+    forms.dedup();
+    let patterns: Vec<String> = forms.iter().map(|form| pattern_for(form)).collect();
+    format!("(?:{})", patterns.join("|"))
 }
 
 /// All the text that any adapter, or the gate, can add, in lower case.

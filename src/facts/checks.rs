@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::files::{Moment, Work};
+use super::runs::Recorded;
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::{parallel, paths};
-use crate::model::{Act, Exchange, Header, Intent, NOT_KEPT, Outcome};
-use crate::safety::{Gate, Inert, strip_colours};
+use crate::model::{Act, Exchange, Header, Intent, Outcome};
+use crate::safety::{Gate, Inert};
 use crate::shell::{self, CommandLine, Verdict};
 
 const OUTPUT_END_BYTES: usize = 1200;
@@ -27,7 +28,7 @@ pub struct Check {
     pub has_edits_after: bool,
     /// It did not pass, but a later check that covers it did.
     pub is_superseded: bool,
-    /// The end of a failure's output.
+    /// The end of its output, unless it passed.
     pub output: Option<Inert>,
 }
 
@@ -94,33 +95,32 @@ impl<'a> Collector<'a> {
         let Some(shape) = CommandLine::parse(&command).check(cwd.as_deref()) else {
             return Ok(None);
         };
-        let result = work.history.output(exchange)?;
-        let outcome = if result.content == NOT_KEPT {
-            Outcome::Unknown
-        } else {
-            exchange.outcome()
+        let recorded = Recorded::of(exchange, work.history)?;
+        let run = recorded.as_run();
+        let verdict = shape.verdict(run);
+        let output = match run.output.map(str::trim) {
+            Some(output) if verdict != Verdict::Passed && !output.is_empty() => {
+                Some(self.gate.whole(output).shortened(OUTPUT_END_BYTES, 0))
+            }
+            _ => None,
         };
-        let output = work.history.whole_text(&result).unwrap_or_default();
-        let output = strip_colours(&output);
-        let verdict = verdict(&shape, outcome, &output);
 
         let folder = paths::below(&shape.folder, &self.own_folder).unwrap_or(&shape.folder);
-        let needs_folder = !folder.is_empty() && !command.starts_with("cd ");
-        let has_failed = verdict == Verdict::Failed || outcome == Outcome::Failed;
+        let folder = if folder.is_empty() || command.starts_with("cd ") {
+            None
+        } else {
+            Some(self.gate.line(folder, 200))
+        };
         let moment = work.moment_of(exchange.call.turn);
         let check = Check {
             turn: moment.turn + 1,
             result_turn: work.moment_of(exchange.last_turn()).turn + 1,
             command: self.gate.line(&command, 300),
-            folder: needs_folder.then(|| self.gate.line(folder, 200)),
+            folder,
             verdict,
             has_edits_after: false,
             is_superseded: false,
-            output: has_failed.then(|| {
-                self.gate
-                    .whole(output.trim())
-                    .shortened(OUTPUT_END_BYTES, 0)
-            }),
+            output,
         };
         Ok(Some(Run {
             moment,
@@ -155,27 +155,5 @@ impl<'a> Collector<'a> {
         }
         checks.reverse();
         checks
-    }
-}
-
-/// The line's exit status decides, unless the rest of the line hides whose it is.
-fn verdict(check: &shell::Check, outcome: Outcome, output: &str) -> Verdict {
-    match outcome {
-        Outcome::Succeeded if check.is_status_hidden => match shell::verdict_of(output) {
-            Verdict::Passed if check.is_end_hidden => Verdict::Unknown,
-            verdict => verdict,
-        },
-        Outcome::Succeeded => Verdict::Passed,
-        Outcome::Failed if check.is_status_shared => match shell::verdict_of(output) {
-            Verdict::Failed => Verdict::Failed,
-            _ => Verdict::Unknown,
-        },
-        Outcome::Failed => Verdict::Failed,
-        Outcome::Reported if !check.is_status_hidden => match output.rsplit_once("exit code ") {
-            Some((_, code)) if code.starts_with('0') => Verdict::Passed,
-            Some(_) => Verdict::Failed,
-            None => Verdict::Unknown,
-        },
-        _ => Verdict::Unknown,
     }
 }

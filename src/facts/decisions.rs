@@ -2,7 +2,8 @@
 
 use super::{Said, calls};
 use crate::base::error::Result;
-use crate::model::{Detail, Exchange, History, Intent, Outcome};
+use crate::base::warning::{Code, Warnings};
+use crate::model::{Detail, Exchange, History, Intent, Outcome, Output};
 use crate::safety::Gate;
 
 const CALL_CHARS: usize = 100;
@@ -41,16 +42,42 @@ pub fn decisions(history: &History, gate: &Gate) -> Result<Vec<Said>> {
     Ok(decisions.into_iter().map(said).collect())
 }
 
+/// A refusal that its tool could have worded is no decision. It may well be real, so it is named.
+pub fn warn_of_unconfirmed(history: &History, warnings: &mut Warnings) -> Result<()> {
+    const MAX_NAMED: usize = 10;
+    let mut turns = Vec::new();
+    for exchange in history
+        .calls()
+        .filter(|it| it.outcome() == Outcome::Refused)
+    {
+        if is_unconfirmed(exchange, &history.output(exchange)?, history)? {
+            turns.push((exchange.last_turn() + 1).to_string());
+        }
+    }
+    let last_turns = turns[turns.len().saturating_sub(MAX_NAMED)..].join(", ");
+    let message = format!(
+        "{{}} result(s) read like a refusal with the user's reason, but their tool could have \
+         written them. Read turn(s) {last_turns}, and ask the user before you repeat those calls."
+    );
+    warnings.add_count(Code::RefusalUnconfirmed, turns.len(), &message);
+    Ok(())
+}
+
+fn is_unconfirmed(exchange: &Exchange, output: &Output, history: &History) -> Result<bool> {
+    let seems_said = matches!(output.detail, Detail::SeemsUserSaid(_));
+    Ok(seems_said && history.users_words(exchange, output)?.is_none())
+}
+
 fn decision_in(exchange: &Exchange, history: &History, gate: &Gate) -> Result<Option<Decision>> {
-    let is_answer = exchange.intent == Intent::Ask && exchange.outcome() == Outcome::Succeeded;
+    let is_answer = exchange.intent == Intent::Ask && exchange.outcome().is_accepted();
     if !is_answer && exchange.outcome() != Outcome::Refused {
         return Ok(None);
     }
     let output = history.output(exchange)?;
-    let words = match output.detail {
-        Detail::UserSaid(words) => Some(words),
-        _ => None,
-    };
+    if is_unconfirmed(exchange, &output, history)? {
+        return Ok(None);
+    }
+    let words = history.users_words(exchange, &output)?;
     let mut reason = None;
     let text = match (exchange.intent, words) {
         (_, words) if is_answer => words.unwrap_or(output.content),

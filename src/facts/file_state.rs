@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::path::Path;
 
+use super::edits::Edits;
 use crate::base::error::Result;
-use crate::base::key::Key;
 use crate::base::project::Project;
 use crate::io::files;
 use crate::io::source::Source;
-use crate::model::{Act, Change, Exchange, FileEdit, History, Intent, Replacement, Turn};
+use crate::model::{Change, Exchange, FileEdit, Replacement};
 
 /// A larger file is not compared.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -24,21 +24,11 @@ pub enum FileState {
     Unknown,
 }
 
-/// The edit that `exchange` stands for. `turn` is the one that has its call.
-pub fn edit_in(turn: Turn, exchange: &Exchange) -> Option<FileEdit> {
-    let Act::Edit { edits } = turn.calls.into_iter().nth(exchange.call.order)?.act else {
-        return None;
-    };
-    edits
-        .into_iter()
-        .rfind(|edit| Intent::Edit(Key::of(&edit.path)) == exchange.intent)
-}
-
 /// `edits` are all those of one file, and `last` is what the last of them did. `rest_of_session`
 /// is the time after that, in milliseconds. Nothing outside the project is looked at.
 pub fn compare(
     project: &Project,
-    history: &History,
+    loader: &Edits,
     last: &FileEdit,
     edits: &[&Exchange],
     rest_of_session: Range<i64>,
@@ -62,7 +52,7 @@ pub fn compare(
         return Ok(FileState::Unknown);
     };
 
-    let left = content_left(history, edits)?;
+    let left = content_left(loader, edits)?;
     if left.as_deref().is_some_and(|left| plain(left) == live.text) {
         return Ok(FileState::AsLeft);
     }
@@ -107,15 +97,14 @@ impl LiveFile {
 }
 
 /// Goes back to an edit that shows the whole file, and replays the later ones on that.
-fn content_left(history: &History, edits: &[&Exchange]) -> Result<Option<String>> {
+fn content_left(loader: &Edits, edits: &[&Exchange]) -> Result<Option<String>> {
     let mut newest_first: Vec<Replacement> = Vec::new();
     for exchange in edits.iter().rev().take(MAX_EDITS) {
-        let edit = edit_in(history.load(exchange.call.turn)?, exchange);
-        let whole_file = match edit.map(|edit| edit.change) {
+        let whole_file = match loader.load(exchange)?.map(|dated| dated.edit.change) {
             Some(Change::Write(content)) => Some(content),
             Some(Change::Replace(replacements)) => {
                 newest_first.extend(replacements.into_iter().rev());
-                history.file_before_edit(exchange)
+                loader.history.file_before_edit(exchange)
             }
             _ => return Ok(None),
         };

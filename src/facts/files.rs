@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::edits::{DatedEdit, Edits};
 use super::file_state::{self, FileState};
 use crate::base::error::Result;
 use crate::base::key::Key;
@@ -118,7 +119,8 @@ impl<'a> Collector<'a> {
             }
         }
         let edits = edits_by_path.into_values().collect();
-        for file in parallel::try_map(edits, 64, |edits| self.file_of(&edits, work))? {
+        let loader = Edits::new(work.history)?;
+        for file in parallel::try_map(edits, 64, |edits| self.file_of(&edits, &loader, work))? {
             let Some(file) = file else {
                 continue;
             };
@@ -135,21 +137,20 @@ impl<'a> Collector<'a> {
     }
 
     /// `edits` are all those of one file, in order.
-    fn file_of(&self, edits: &[&Exchange], work: Work) -> Result<Option<EditedFile>> {
+    fn file_of(
+        &self,
+        edits: &[&Exchange],
+        loader: &Edits,
+        work: Work,
+    ) -> Result<Option<EditedFile>> {
         let last = edits[edits.len() - 1];
-        let mut turn = work.history.load(last.call.turn)?;
-        let at = turn.at.take();
-        let Some(edit) = file_state::edit_in(turn, last) else {
+        let Some(DatedEdit { edit, at }) = loader.load(last)? else {
             return Ok(None);
         };
         let now = match self.project {
-            Some(project) => file_state::compare(
-                project,
-                work.history,
-                &edit,
-                edits,
-                self.time_left_after(&at),
-            )?,
+            Some(project) => {
+                file_state::compare(project, loader, &edit, edits, self.time_left_after(&at))?
+            }
             None => FileState::Unknown,
         };
         Ok(Some(EditedFile {

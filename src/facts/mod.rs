@@ -7,6 +7,7 @@
 mod calls;
 mod checks;
 mod decisions;
+mod edits;
 mod file_state;
 mod files;
 mod identity;
@@ -16,6 +17,7 @@ mod published;
 mod recent;
 mod reports;
 mod requests;
+mod runs;
 mod stopped;
 mod surroundings;
 mod todos;
@@ -27,6 +29,7 @@ pub use files::{ChangedFile, EditedFile, edited_files};
 pub use identity::Identity;
 pub use inherited::Inherited;
 pub use plan::Plan;
+pub use published::Published;
 pub use recent::{Step, StepKind, recent_steps};
 pub use reports::Report;
 pub use requests::requests;
@@ -63,7 +66,7 @@ pub struct Facts {
     pub files_changed: Vec<ChangedFile>,
     pub checks: Vec<Check>,
     /// The last commands that committed, pushed or published.
-    pub published: Vec<Said>,
+    pub published: Vec<Published>,
     /// Whether the session worked in the project that it was compared with.
     pub is_same_project: bool,
     pub folder_exists: bool,
@@ -89,14 +92,16 @@ pub fn gather(
         header, history, ..
     } = session;
     // git works on its answers while the history is read.
-    let inquiry = project.and_then(|project| worktree::Inquiry::start(project.dir(), header));
+    let inquiry = project.and_then(|project| worktree::Inquiry::start(project.dir()));
     let own_project = project.filter(|project| surroundings::worked_in(session, project));
     surroundings::warn(session, project, env, warnings);
 
     let mut files = files::Collector::new(header, own_project);
     let mut checks = checks::Collector::new(header, gate);
+    let mut published = published::Collector::new(gate);
     files::visit_work(history, warnings, |work| {
         files.add(work)?;
+        published.add(work)?;
         checks.add(work)
     })?;
     let checks = checks.finish(files.last_edit());
@@ -105,8 +110,9 @@ pub fn gather(
     let requests = requests::requests(history, gate)?;
     let inherited = inherited::inherited(session, &requests.handoffs, env, gate, warnings);
     let requests = requests.own_words;
+    decisions::warn_of_unconfirmed(history, warnings)?;
     let identity = Identity::of(header, gate);
-    let summary = history.summary()?;
+    let summary = history.agents_summary()?;
     Ok(Facts {
         is_named: identity.is_named(&requests, &inherited),
         identity,
@@ -122,7 +128,7 @@ pub fn gather(
         plan: plan::plan(session, &requests, gate)?,
         todos: todos(session, gate)?,
         reports: reports::reports(history, gate)?,
-        published: published::published(history, gate)?,
+        published: published.finish(),
         is_same_project: own_project.is_some(),
         folder_exists: own_project.is_none_or(|project| project.dir().is_dir()),
         worktree: inquiry

@@ -17,15 +17,19 @@ pub fn plan(session: &Session, requests: &[Said], gate: &Gate) -> Result<Option<
     let given = session.given_plan.as_ref();
     let is_after_given =
         |exchange: &&Exchange| given.is_none_or(|given| exchange.call.turn > given.turns_before);
+    // Some clients put a plan to the user by the name of the file that it was drafted in.
+    let mut later_approval = None;
     for exchange in session
         .history
         .with_intent(Intent::Plan)
         .rev()
         .take_while(is_after_given)
     {
-        let Some(plan) = plan_in(exchange, &session.history, gate)? else {
+        let Some(mut plan) = plan_in(exchange, &session.history, gate)? else {
+            later_approval = later_approval.or(approval_of(exchange));
             continue;
         };
+        plan.is_approved = plan.is_approved.or(later_approval);
         // A user who accepts a plan and clears the context is recorded as refusing the plan, and
         // then asking for it.
         let asks_for_it =
@@ -46,11 +50,15 @@ pub fn plan(session: &Session, requests: &[Said], gate: &Gate) -> Result<Option<
     }))
 }
 
-fn plan_in(exchange: &Exchange, history: &History, gate: &Gate) -> Result<Option<Plan>> {
-    let is_approved = match exchange.outcome() {
+fn approval_of(exchange: &Exchange) -> Option<bool> {
+    match exchange.outcome() {
         Outcome::Unknown => None,
-        outcome => Some(outcome == Outcome::Succeeded),
-    };
+        outcome => Some(outcome.is_accepted()),
+    }
+}
+
+fn plan_in(exchange: &Exchange, history: &History, gate: &Gate) -> Result<Option<Plan>> {
+    let is_approved = approval_of(exchange);
     // The result has the plan as the user approved it, which beats the one that was proposed.
     if let Detail::Plan(text) = history.output(exchange)?.detail {
         let turn = exchange.last_turn() + 1;

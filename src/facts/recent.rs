@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::calls;
 use crate::base::error::Result;
-use crate::model::{Detail, History, Intent, Outcome, Output, Voice};
+use crate::model::{Detail, History, Intent, Output, Voice};
 use crate::safety::{Gate, Inert, strip_colours};
 
 const CALL_CHARS: usize = 200;
@@ -44,7 +44,7 @@ impl StepKind {
 /// those make up half as much.
 pub fn recent_steps(history: &History, bytes: usize, gate: &Gate) -> Result<Vec<Step>> {
     let handoffs = history.with_intent(Intent::Handoff);
-    let handoffs = handoffs.filter(|exchange| exchange.outcome() == Outcome::Succeeded);
+    let handoffs = handoffs.filter(|exchange| exchange.outcome().is_accepted());
     let handoff_turns: HashSet<usize> = handoffs.map(|exchange| exchange.last_turn()).collect();
 
     let mut steps = Vec::new();

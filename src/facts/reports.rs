@@ -27,7 +27,7 @@ pub fn reports(history: &History, gate: &Gate) -> Result<Vec<Report>> {
         }
     };
     for exchange in history.with_intent(Intent::Delegate) {
-        if matches!(exchange.outcome(), Outcome::Succeeded | Outcome::Reported)
+        if (exchange.outcome().is_accepted() || exchange.outcome() == Outcome::Reported)
             && let Act::Delegate { task } = history.call(exchange)?.act
         {
             let output = history.output(exchange)?;

@@ -1,5 +1,7 @@
 //! What the user typed to the model, and the handoffs that the session was given.
 
+use std::borrow::Cow;
+
 use super::Said;
 use crate::base::error::Result;
 use crate::base::parallel;
@@ -20,12 +22,14 @@ pub struct Requests {
     /// The requests, without any handoff that they carry or ask for.
     pub own_words: Vec<Said>,
     /// In the order of their turns.
-    pub handoffs: Vec<Handoff>,
+    pub handoffs: Vec<GivenHandoff>,
 }
 
-pub struct Handoff {
+/// A handoff that the session was given.
+pub struct GivenHandoff {
     pub turn: usize,
     pub predecessors: Vec<Predecessor>,
+    pub is_partial: bool,
 }
 
 /// A handoff is believed only in a request, or as the output of this program. Any file that a tool
@@ -43,10 +47,12 @@ pub fn requests(history: &History, gate: &Gate) -> Result<Requests> {
         if let Some(answer) = exchange.answer {
             let output = history.result(answer)?;
             let text = history.whole_text(&output).unwrap_or_default();
-            requests.add_printed(&text, answer.turn, history, gate)?;
+            let prompt_in_json = Json::of(&text).get("prompt").text();
+            if let Some(received) = Received::printed(prompt_in_json.as_ref().unwrap_or(&text)) {
+                requests.add_handoff(answer.turn + 1, received);
+            }
         }
     }
-    requests.own_words.sort_by_key(|request| request.turn);
     requests.handoffs.sort_by_key(|handoff| handoff.turn);
     Ok(requests)
 }
@@ -58,13 +64,9 @@ impl Requests {
             && self.handoffs.len() < MAX_HANDOFFS
         {
             next = Received::find(&received.around);
-            self.handoffs.push(Handoff {
-                turn: request.turn,
-                predecessors: received.predecessors,
-            });
+            self.add_handoff(request.turn, received);
         }
-        let own_words = envelope::own_words(&request.text);
-        if own_words.len() != request.text.len() {
+        if let Cow::Owned(own_words) = envelope::own_words(&request.text) {
             request.text = gate.whole(&own_words);
         }
         if !request.text.is_empty() {
@@ -72,46 +74,13 @@ impl Requests {
         }
     }
 
-    /// `output` is what `reader handoff` printed in the turn at `index`.
-    fn add_printed(
-        &mut self,
-        output: &str,
-        index: usize,
-        history: &History,
-        gate: &Gate,
-    ) -> Result<()> {
-        let prompt = Json::of(output)
-            .get("prompt")
-            .text()
-            .unwrap_or(output.into());
-        let Some(received) = Received::find(&prompt) else {
-            return Ok(());
-        };
-        let turn = index + 1;
-        // The model wrote that command, so its note is the user's only if they asked for one.
-        if !received.note.is_empty() && follows_launch_with_note(index, history)? {
-            self.own_words.push(Said {
-                turn,
-                text: gate.whole(&received.note),
-            });
-        }
-        self.handoffs.push(Handoff {
+    fn add_handoff(&mut self, turn: usize, received: Received) {
+        self.handoffs.push(GivenHandoff {
             turn,
             predecessors: received.predecessors,
+            is_partial: received.is_partial,
         });
-        Ok(())
     }
-}
-
-fn follows_launch_with_note(index: usize, history: &History) -> Result<bool> {
-    let Some(request) = history
-        .in_voice(Voice::Request)
-        .rfind(|request| *request < index)
-    else {
-        return Ok(false);
-    };
-    let text = history.load(request)?.text;
-    Ok(envelope::own_words(&text).is_empty() && text.contains("--note"))
 }
 
 fn said_in(index: usize, history: &History, gate: &Gate) -> Result<Said> {

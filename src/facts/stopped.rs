@@ -116,7 +116,7 @@ fn current_calls(history: &History) -> &[Exchange] {
 fn open_call(history: &History) -> Option<&Exchange> {
     current_calls(history)
         .iter()
-        .find(|exchange| exchange.answer.is_none() && !exchange.is_past)
+        .find(|exchange| exchange.answer.is_none() && !exchange.is_presumed_done)
 }
 
 /// The last call, if the user stopped or refused it.

@@ -20,7 +20,7 @@ pub fn warn(session: &Session, project: Option<&Project>, env: &Env, warnings: &
         .is_some_and(|store| store.is_running(env, &session.header))
     {
         let message = format!(
-            "{} still has this session open, and may go on changing files.",
+            "By its own records, {} still has this session open, and may go on changing files.",
             agent.label
         );
         warnings.add(Code::ClientRunning, message);
@@ -28,7 +28,10 @@ pub fn warn(session: &Session, project: Option<&Project>, env: &Env, warnings: &
     let (Some(project), Some(cwd)) = (project, &session.header.cwd) else {
         return;
     };
-    if !worked_in(session, project) {
+    if session.origin.is_some() && !worked_in(session, project) {
+        let message = "The session is from a bundle, so its files were not compared.";
+        warnings.add(Code::OtherProject, message);
+    } else if !worked_in(session, project) {
         let here = project.real_name();
         warnings.add(
             Code::OtherProject,

@@ -21,7 +21,7 @@ pub fn largest_fitting(
     render: impl Fn(usize) -> Result<Trusted>,
 ) -> Result<Trusted> {
     let fits = |prompt: &str| prompt.len() <= max_bytes && prompt.lines().count() <= MAX_LINES;
-    let excess = |prompt: &str| prompt.len().saturating_sub(max_bytes);
+    let excess_of = |prompt: &str| prompt.len().saturating_sub(max_bytes);
     let first = render(max_bytes)?;
     if fits(&first) {
         return Ok(first);
@@ -31,11 +31,11 @@ pub fn largest_fitting(
     let mut enough = 0;
     let mut too_much = max_bytes;
     // A template adds about the same at any allowance, so the excess makes a good guess.
-    let mut allowance = max_bytes.saturating_sub(excess(&first) + PRECISION);
+    let mut allowance = max_bytes.saturating_sub(excess_of(&first) + PRECISION);
     let mut guesses = 0;
     loop {
         let prompt = render(allowance)?;
-        let excess = excess(&prompt);
+        let excess = excess_of(&prompt);
         if fits(&prompt) {
             if max_bytes - prompt.len() < FULL_ENOUGH {
                 return Ok(prompt);
@@ -48,17 +48,17 @@ pub fn largest_fitting(
             too_much = allowance;
         }
 
-        allowance = if too_much - enough <= PRECISION {
-            match best {
-                Some(prompt) => return Ok(prompt),
-                None => 0,
+        if too_much - enough <= PRECISION {
+            if let Some(prompt) = best {
+                return Ok(prompt);
             }
+            allowance = 0;
         } else if best.is_none() && excess > 0 && guesses < MAX_GUESSES {
             guesses += 1;
-            allowance.saturating_sub(excess + PRECISION)
+            allowance = allowance.saturating_sub(excess + PRECISION);
         } else {
-            enough.midpoint(too_much)
-        };
+            allowance = enough.midpoint(too_much);
+        }
     }
 }
 

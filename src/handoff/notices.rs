@@ -5,9 +5,12 @@ use crate::model::{Origin, envelope};
 use crate::safety::{Gate, Template, Trusted, Variable};
 
 /// The first prompt for a host that cannot be given a file. It has the host run `command`.
+///
+/// It is one line, because on Windows a host is often a batch file, which can be given no more.
 pub fn launch_prompt(command: Trusted, gate: &Gate) -> Result<Trusted> {
     let variables = [
         ("marker", envelope::LAUNCH.into()),
+        ("is_on_windows", cfg!(windows).into()),
         ("command", command.into()),
     ];
     render(

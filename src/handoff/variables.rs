@@ -2,7 +2,8 @@
 
 use super::fit::{Fitted, Omission};
 use crate::facts::{
-    ChangedFile, Check, Inherited, Report, Said, Step, Stopped, Todo, Uncommitted, Worktree,
+    ChangedFile, Check, Inherited, Published, Report, Said, Step, Stopped, Todo, Uncommitted,
+    Worktree,
 };
 use crate::model::envelope;
 use crate::safety::{Inert, InertWarning, Trusted, Variable};
@@ -45,7 +46,7 @@ pub fn of(fitted: &Fitted, note: Option<&Trusted>) -> Variable {
             Variable::list(&facts.files_changed, changed_file),
         ),
         ("checks", Variable::list(&facts.checks, check)),
-        ("published", Variable::list(&facts.published, said)),
+        ("published", Variable::list(&facts.published, published)),
         ("same_project", facts.is_same_project.into()),
         ("folder_exists", facts.folder_exists.into()),
         ("worktree", facts.worktree.as_ref().map(worktree).into()),
@@ -53,6 +54,8 @@ pub fn of(fitted: &Fitted, note: Option<&Trusted>) -> Variable {
         ("warnings", Variable::list(&fitted.warnings, warning)),
         ("recent", Variable::list(&fitted.recent, step)),
         ("omitted", Variable::list(&fitted.omitted, omission)),
+        ("stopped_heading", envelope::STOPPED.into()),
+        ("omitted_heading", envelope::LEFT_OUT.into()),
         ("note_heading", envelope::NOTE.into()),
         ("heading_after_note", envelope::AFTER_NOTE.into()),
     ])
@@ -150,6 +153,14 @@ fn check(check: &Check) -> Variable {
     ])
 }
 
+fn published(published: &Published) -> Variable {
+    Variable::map([
+        ("turn", published.turn.into()),
+        ("text", (&published.text).into()),
+        ("confirmed", published.is_confirmed.into()),
+    ])
+}
+
 fn worktree(tree: &Worktree) -> Variable {
     Variable::map([
         ("branch", tree.branch.as_ref().into()),
@@ -158,12 +169,22 @@ fn worktree(tree: &Worktree) -> Variable {
             "commits_since",
             Variable::list(&tree.commits_since, |commit| commit.into()),
         ),
-        ("commit_count", tree.commit_count.into()),
+        ("commit_count", tree.counts.commits_since.into()),
+        (
+            "commits_gone",
+            Variable::list(&tree.commits_gone, |commit| commit.into()),
+        ),
+        ("gone_count", tree.counts.commits_gone.into()),
+        ("commits_known", tree.are_commits_known.into()),
+        ("operation", tree.operation.into()),
+        ("is_subfolder", tree.is_subfolder.into()),
         (
             "uncommitted",
             Variable::list(&tree.uncommitted, uncommitted),
         ),
-        ("unexplained_count", tree.unexplained_count.into()),
+        ("unexplained_count", tree.counts.unexplained.into()),
+        ("unverified_count", tree.counts.unverified.into()),
+        ("conflict_count", tree.counts.conflicted.into()),
     ])
 }
 
@@ -171,6 +192,7 @@ fn uncommitted(file: &Uncommitted) -> Variable {
     Variable::map([
         ("path", (&file.path).into()),
         ("explained", file.is_explained.into()),
+        ("conflicted", file.is_conflicted.into()),
     ])
 }
 

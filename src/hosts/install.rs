@@ -14,7 +14,8 @@ use crate::agents::{HostFile, HostFileKind};
 use crate::base::digest;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::io::atomic::Draft;
+use crate::io::atomic::{self, Draft};
+use crate::io::files::folder_of;
 use crate::safety::Trusted;
 
 const SEAL: &str =
@@ -73,6 +74,7 @@ impl Installer<'_> {
 
     fn install_file(&self, file: &HostFile, root: &Path) -> Result<InstalledFile> {
         let path = root.join(file.path);
+        self.remove_drafts_beside(&path);
         let body = self.filled_in(file, root);
         let text = sealed(&body, file.kind);
         let status = match Existing::at(&path, file.kind)? {
@@ -106,6 +108,7 @@ impl Installer<'_> {
         let mut files = Vec::new();
         for file in files_of(host) {
             let path = root.join(file.path);
+            self.remove_drafts_beside(&path);
             let status = match Existing::at(&path, file.kind)? {
                 Existing::Nothing => continue,
                 Existing::Ours(_) => FileStatus::Removed,
@@ -121,6 +124,13 @@ impl Installer<'_> {
             });
         }
         Ok(files)
+    }
+
+    /// An install that was killed may have left one.
+    fn remove_drafts_beside(&self, path: &Path) {
+        if !self.is_dry_run {
+            atomic::remove_abandoned_drafts(folder_of(path));
+        }
     }
 
     /// In the repository, the files call this program `reader` and expect it on `PATH`.

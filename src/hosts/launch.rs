@@ -132,7 +132,7 @@ impl Launch {
                 Some(file) if **argument == *ATTACHMENT => {
                     command.arg(format!("@{}", file.path().display()))
                 }
-                _ => command.arg(&**argument),
+                _ => command.arg(argument_for(&self.program, argument)),
             };
         }
         for variable in super::all().flat_map(|host| host.host.session_variables) {
@@ -151,5 +151,33 @@ impl Launch {
             return Err(Error::external(format!("{program} ended with {status}")));
         }
         Ok(())
+    }
+}
+
+/// On Windows npm installs a host as a batch file. No argument of one can hold a line break, and
+/// the user's note may have some.
+fn argument_for(program: &Path, argument: &str) -> String {
+    let extension = program.extension().unwrap_or_default();
+    if extension.eq_ignore_ascii_case("cmd") || extension.eq_ignore_ascii_case("bat") {
+        argument.replace(['\r', '\n'], " ")
+    } else {
+        argument.to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_batch_file_gets_its_arguments_on_one_line() {
+        for (program, expected) in [
+            ("codex.cmd", "one two"),
+            ("codex.BAT", "one two"),
+            ("codex.exe", "one\ntwo"),
+            ("codex", "one\ntwo"),
+        ] {
+            assert_eq!(argument_for(Path::new(program), "one\ntwo"), expected);
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Asking git a question. It takes no locks, and is not waited for long.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -15,11 +15,23 @@ pub fn checkout_of(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-/// A git command that runs while we do other work. Dropping it ends the command.
+/// The folder in which git keeps the state of a checkout. A worktree's is somewhere else.
+pub fn state_folder(checkout: &Path) -> PathBuf {
+    let own = checkout.join(".git");
+    let pointer = super::files::read_text(&own).unwrap_or_default();
+    match pointer.strip_prefix("gitdir:") {
+        Some(elsewhere) => checkout.join(elsewhere.trim()),
+        None => own,
+    }
+}
+
+/// A git command that runs while we do other work. Dropping it ends the command, and all that
+/// the command started.
 pub struct Question {
     git: Child,
     output: mpsc::Receiver<Vec<u8>>,
     deadline: Instant,
+    has_ended: bool,
 }
 
 impl Question {
@@ -36,6 +48,8 @@ impl Question {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut git = command
             .spawn()
             .map_err(|cause| Error::external(format!("git could not be run ({cause})")))?;
@@ -53,6 +67,7 @@ impl Question {
             git,
             output,
             deadline: Instant::now() + PATIENCE,
+            has_ended: false,
         })
     }
 
@@ -64,6 +79,7 @@ impl Question {
                 "git did not answer within {seconds} seconds"
             )));
         };
+        self.has_ended = true;
         match self.git.wait() {
             Ok(status) if status.success() => Ok(String::from_utf8_lossy(&bytes).into_owned()),
             _ => Err(Error::external(
@@ -75,6 +91,12 @@ impl Question {
 
 impl Drop for Question {
     fn drop(&mut self) {
+        // Until git has been waited for, its id cannot pass to another process.
+        #[cfg(unix)]
+        if !self.has_ended {
+            let group = rustix::process::Pid::from_child(&self.git);
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
         // Both fail harmlessly if git has already ended.
         let _ = self.git.kill();
         let _ = self.git.wait();

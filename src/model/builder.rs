@@ -26,11 +26,13 @@ pub struct HistoryBuilder {
     exchanges: Vec<Exchange>,
     strays: Vec<Answer>,
     /// The calls that have no final result yet, by the agent's id for them. Each is given by its
-    /// first exchange. Calls of one turn that share an id, or have none, are answered in order.
+    /// first exchange. Parallel calls that share an id, or have none, are answered in order.
     waiting: HashMap<Option<Key>, VecDeque<usize>>,
+    /// The index of the first of the latest replies that follow one another.
+    first_parallel_reply: usize,
     ending: Option<Ending>,
     compaction: Compaction,
-    keeps_no_results: bool,
+    presumes_calls_done: bool,
     /// How many records of each unknown type were met.
     unknown: BTreeMap<String, usize>,
     instructions: usize,
@@ -81,6 +83,13 @@ impl HistoryBuilder {
                 self.compact_before(self.position());
             }
             return;
+        }
+        if self
+            .turns
+            .last()
+            .is_none_or(|last| last.voice != Voice::Reply)
+        {
+            self.first_parallel_reply = self.position();
         }
         self.pair(voice, &marks);
         self.turns.push(TurnEntry {
@@ -151,10 +160,10 @@ impl HistoryBuilder {
         );
     }
 
-    /// For a format that may leave out all results. If this transcript did, then a call without
-    /// one is no sign of a crash. Call it after the last turn.
-    pub fn excuse_missing_results(&mut self) {
-        self.keeps_no_results = self.strays.is_empty()
+    /// For a format that may leave out all results. If this transcript did, a call is presumed done
+    /// once the session went on after it. Call this after the last turn.
+    pub fn presume_calls_done(&mut self) {
+        self.presumes_calls_done = self.strays.is_empty()
             && self
                 .exchanges
                 .iter()
@@ -179,20 +188,22 @@ impl HistoryBuilder {
     ) {
         let parent = parent.clone();
         self.find_subagents_with(move |history, warnings| {
-            let has_delegated = history.with_intent(Intent::Delegate).next().is_some();
-            if has_delegated {
-                children(&parent, warnings)
-            } else {
-                Vec::new()
+            if history.with_intent(Intent::Delegate).next().is_none() {
+                return Vec::new();
             }
+            let mut found = children(&parent, warnings);
+            for number in found.len()..history.delegations().count() {
+                found.push(Subagent::missing(format!("{} {number}", parent.id)));
+            }
+            found
         });
     }
 
     /// `loader` must understand the places of the outlines that were pushed.
     pub fn finish(mut self, header: Header, loader: impl Loader + 'static) -> Session {
         self.mark_compacted_turns();
-        if self.keeps_no_results {
-            self.mark_past_calls();
+        if self.presumes_calls_done {
+            self.mark_presumed_calls();
         }
         self.warn_of_losses();
         let history = History {
@@ -203,11 +214,17 @@ impl HistoryBuilder {
             ending: self.ending,
             loader: Box::new(loader),
             find_subagents: self.find_subagents,
+            kept_turns: Default::default(),
         };
         Session::new(header, history, self.warnings)
     }
 
     pub fn finish_in_memory(mut self, header: Header) -> Session {
+        let is_all_held = self.in_memory.len() == self.turns.len() + self.asides.len();
+        assert!(
+            is_all_held,
+            "turns that were added with `push` need `finish`"
+        );
         let turns = InMemory(std::mem::take(&mut self.in_memory));
         self.finish(header, turns)
     }
@@ -258,10 +275,10 @@ impl HistoryBuilder {
 
     fn open_exchange(&mut self, id: Option<Key>, call: CallId, intent: Intent) {
         let queue = self.waiting.entry(id).or_default();
-        // When a later turn uses an id again, the earlier call will never be answered.
+        // When the model speaks again and reuses an id, the earlier call will never be answered.
         if queue
             .back()
-            .is_some_and(|earlier| self.exchanges[*earlier].call.turn < call.turn)
+            .is_some_and(|earlier| self.exchanges[*earlier].call.turn < self.first_parallel_reply)
         {
             queue.clear();
         }
@@ -270,7 +287,7 @@ impl HistoryBuilder {
             call,
             intent,
             answer: None,
-            is_past: false,
+            is_presumed_done: false,
         });
     }
 
@@ -304,13 +321,13 @@ impl HistoryBuilder {
         }
     }
 
-    fn mark_past_calls(&mut self) {
+    fn mark_presumed_calls(&mut self) {
         let has_finished = self
             .ending
             .as_ref()
             .is_some_and(|ending| ending.reason != StopReason::Interrupted);
         for exchange in &mut self.exchanges {
-            exchange.is_past = has_finished || exchange.call.turn + 1 < self.turns.len();
+            exchange.is_presumed_done = has_finished || exchange.call.turn + 1 < self.turns.len();
         }
     }
 
@@ -398,7 +415,21 @@ mod tests {
                 vec![Failed, Succeeded],
             ),
             (
-                vec![calls(&[a]), calls(&[a]), result(a, Succeeded)],
+                vec![
+                    calls(&[a]),
+                    calls(&[a]),
+                    result(a, Succeeded),
+                    result(a, Failed),
+                ],
+                vec![Succeeded, Failed],
+            ),
+            (
+                vec![
+                    calls(&[a]),
+                    Turn::saying(Voice::Request, "Again"),
+                    calls(&[a]),
+                    result(a, Succeeded),
+                ],
                 vec![Unknown, Succeeded],
             ),
             (

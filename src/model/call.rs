@@ -8,6 +8,8 @@ pub struct Call {
     /// JSON, or free text for a tool that takes that.
     pub input: String,
     pub act: Act,
+    /// Its tool is one of an agent's own, and not a server's or a plugin's.
+    pub is_built_in: bool,
 }
 
 #[derive(Clone, Debug, Default)]

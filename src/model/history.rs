@@ -3,10 +3,15 @@
 //! Turns are given by their index here. The number that users see is the index plus one.
 
 use std::borrow::Cow;
+use std::sync::{Arc, Mutex};
 
 use super::subagents::FindSubagents;
-use super::{Call, Detail, Ending, Intent, Outcome, Output, Place, Remark, Turn, Voice};
+use super::{Call, Detail, Ending, Intent, Outcome, Output, Place, Remark, Turn, Voice, envelope};
 use crate::base::error::Result;
+
+/// A turn with more calls or results than this is kept for a while once it has been loaded.
+const MANY_TOOLS: usize = 8;
+const MAX_KEPT_TURNS: usize = 8;
 
 /// Gets a turn's content back from wherever the adapter left it.
 pub trait Loader: Send + Sync {
@@ -35,6 +40,8 @@ pub struct History {
     pub ending: Option<Ending>,
     pub(super) loader: Box<dyn Loader>,
     pub(super) find_subagents: Option<Box<FindSubagents>>,
+    /// Without these, each of a thousand calls in one turn would load all the others again.
+    pub(super) kept_turns: Mutex<Vec<(usize, Arc<Turn>)>>,
 }
 
 /// What stays in memory of a turn.
@@ -80,7 +87,7 @@ pub struct Exchange {
     pub intent: Intent,
     pub answer: Option<Answer>,
     /// The transcript keeps no results at all, but the session went on after this call.
-    pub is_past: bool,
+    pub is_presumed_done: bool,
 }
 
 impl Exchange {
@@ -90,7 +97,7 @@ impl Exchange {
 
     /// Whether there is reason to believe that it did what it set out to do.
     pub fn took_effect(&self) -> bool {
-        self.is_past || self.outcome() == Outcome::Succeeded
+        self.is_presumed_done || self.outcome().is_accepted()
     }
 
     /// The turn of its result or, without one, of its call.
@@ -143,11 +150,25 @@ impl History {
 
     /// The last compaction's summary, if it can be read.
     pub fn summary(&self) -> Result<Option<Remark>> {
-        let Some(aside) = self
-            .asides
-            .iter()
-            .rfind(|aside| aside.voice == Voice::Summary)
-        else {
+        self.summary_from_end(0)
+    }
+
+    /// The same, but passing over a handoff that an import wrote as a summary. That holds nothing
+    /// which the history does not.
+    pub fn agents_summary(&self) -> Result<Option<Remark>> {
+        let mut later = 0;
+        while let Some(summary) = self.summary_from_end(later)? {
+            if !envelope::is_handoff(&summary.text) {
+                return Ok(Some(summary));
+            }
+            later += 1;
+        }
+        Ok(None)
+    }
+
+    fn summary_from_end(&self, later: usize) -> Result<Option<Remark>> {
+        let mut summaries = self.asides.iter().filter(|it| it.voice == Voice::Summary);
+        let Some(aside) = summaries.nth_back(later) else {
             return Ok(None);
         };
         let text = self.load_aside(aside)?.text;
@@ -178,13 +199,54 @@ impl History {
     }
 
     pub fn call(&self, exchange: &Exchange) -> Result<Call> {
-        let mut calls = self.load(exchange.call.turn)?.calls.into_iter();
-        Ok(calls.nth(exchange.call.order).unwrap_or_default())
+        let turn = self.load_shared(exchange.call.turn)?;
+        let call = turn.calls.get(exchange.call.order);
+        Ok(call.cloned().unwrap_or_default())
     }
 
     pub fn result(&self, answer: Answer) -> Result<Output> {
-        let mut results = self.load(answer.turn)?.results.into_iter();
-        Ok(results.nth(answer.order as usize).unwrap_or_default())
+        let turn = self.load_shared(answer.turn)?;
+        let result = turn.results.get(answer.order as usize);
+        Ok(result.cloned().unwrap_or_default())
+    }
+
+    /// For callers that come back to one turn for each of its calls.
+    pub fn load_shared(&self, index: usize) -> Result<Arc<Turn>> {
+        let kept_turns = || {
+            self.kept_turns
+                .lock()
+                .expect("nothing panics with the lock")
+        };
+        if let Some((_, turn)) = kept_turns().iter().find(|(kept, _)| *kept == index) {
+            return Ok(Arc::clone(turn));
+        }
+        let turn = Arc::new(self.load(index)?);
+        if turn.calls.len() + turn.results.len() > MANY_TOOLS {
+            let mut kept = kept_turns();
+            kept.insert(0, (index, Arc::clone(&turn)));
+            kept.truncate(MAX_KEPT_TURNS);
+        }
+        Ok(turn)
+    }
+
+    /// What the user said in answer to a call, whose result is `output`.
+    pub fn users_words(&self, exchange: &Exchange, output: &Output) -> Result<Option<String>> {
+        Ok(match &output.detail {
+            Detail::UserSaid(words) => Some(words.clone()),
+            // The client words the errors of its own tools. Any other tool words its own.
+            Detail::SeemsUserSaid(words) if self.call(exchange)?.is_built_in => Some(words.clone()),
+            _ => None,
+        })
+    }
+
+    /// The index of the first turn that was not imported from another agent.
+    pub fn first_own_turn(&self) -> usize {
+        let is_notice = |index: &usize| {
+            let note = self.load(*index);
+            note.is_ok_and(|note| envelope::imported_from(&note.text).is_some())
+        };
+        let notice = self.in_voice(Voice::Note).rfind(is_notice);
+        notice.map_or(0, |index| index + 1)
     }
 
     /// The result of a call. It is empty, and its outcome unknown, if there was none.

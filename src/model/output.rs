@@ -36,6 +36,9 @@ pub enum Outcome {
     #[default]
     Unknown,
     Succeeded,
+    /// The tool answered with no error, in a format that does not promise to flag one. That will do
+    /// for an edit, and says nothing of a command's exit status.
+    Returned,
     Failed,
     /// The user would not let it run.
     Refused,
@@ -65,6 +68,11 @@ impl Outcome {
         }
     }
 
+    /// Whether the tool did what it was asked to do.
+    pub fn is_accepted(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Returned)
+    }
+
     pub fn is_error(self) -> bool {
         matches!(self, Self::Failed | Self::Refused | Self::Stopped)
     }
@@ -77,6 +85,8 @@ pub enum Detail {
     None,
     /// The user's answers, or their reason for refusing.
     UserSaid(String),
+    /// The same, but known only by the wording of the result, which a tool could imitate.
+    SeemsUserSaid(String),
     /// The id of the todo that the call added.
     TodoId(String),
     /// The plan as it was approved, which the user may have edited.

@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 
-use super::{History, Intent, Session};
+use super::{Exchange, History, Intent, Outcome, Session};
 use crate::base::error::Result;
 use crate::base::time::Time;
 use crate::base::warning::{Code, Warnings};
 
-/// How deep subagents of subagents are followed.
-const MAX_DEPTH: usize = 8;
+/// Each level keeps a file open. No client nests nearly as deep, and any deeper is a warning.
+const MAX_DEPTH: usize = 64;
 
 /// Lists the subagents that a history started itself.
 pub(super) type FindSubagents = dyn Fn(&History, &mut Warnings) -> Vec<Subagent> + Send + Sync;
@@ -41,7 +41,7 @@ impl Subagent {
         }
     }
 
-    /// Without this, it belongs to the last subagent that its parent started before it began.
+    /// Without this, it belongs to the turn that its parent had reached when it began.
     pub fn under_turn(self, turn: usize) -> Self {
         Self {
             turn: Some(turn),
@@ -51,6 +51,21 @@ impl Subagent {
 }
 
 impl History {
+    /// The calls by which this session started a subagent, whose work should be in its store. An
+    /// import has brought the edits of its earlier subagents along.
+    pub fn delegations(&self) -> impl Iterator<Item = &Exchange> {
+        let first_own_turn = std::cell::LazyCell::new(|| self.first_own_turn());
+        self.with_intent(Intent::Delegate).filter(move |exchange| {
+            let did_not_start = matches!(exchange.outcome(), Outcome::Refused | Outcome::Failed);
+            !did_not_start && exchange.call.turn >= *first_own_turn
+        })
+    }
+
+    /// For a session whose file tells of a subagent outside its history.
+    pub fn set_only_subagent(&mut self, subagent: impl Fn() -> Subagent + Send + Sync + 'static) {
+        self.find_subagents = Some(Box::new(move |_, _| vec![subagent()]));
+    }
+
     /// For a session that is stored twice, when only the other copy knows its subagents.
     pub fn take_subagents_from(&mut self, other: &mut History) {
         self.find_subagents = other.find_subagents.take();
@@ -73,8 +88,8 @@ impl History {
         walk.warnings.add_count(
             Code::SubagentTranscriptUnavailable,
             walk.missing,
-            "The transcripts of {} subagent(s) are not in the store, so any files that they \
-             changed are not listed.",
+            "The work of {} subagent(s) could not be found, so any files that they changed are \
+             not listed.",
         );
     }
 }
@@ -92,12 +107,11 @@ impl Walk<'_> {
         let Some(find) = &parent.find_subagents else {
             return;
         };
-        let delegations = std::cell::LazyCell::new(|| delegations_of(parent));
         for subagent in find(parent, self.warnings) {
             if !self.seen.insert(subagent.id) {
                 continue;
             }
-            let Some(open) = subagent.open else {
+            let (Some(open), ..=MAX_DEPTH) = (subagent.open, depth) else {
                 self.missing += 1;
                 continue;
             };
@@ -105,40 +119,25 @@ impl Walk<'_> {
                 continue;
             };
             let known_turn = top_turn.or(subagent.turn);
-            let turn = known_turn.unwrap_or_else(|| turn_by_time(&delegations, &child.created_at));
+            let turn = known_turn.unwrap_or_else(|| turn_by_time(parent, &child.created_at));
             self.warnings
                 .skip_unreadable((self.visit)(turn, &child.history));
-            if depth < MAX_DEPTH {
-                self.visit_children(&child.history, Some(turn), depth + 1);
-            }
+            self.visit_children(&child.history, Some(turn), depth + 1);
         }
     }
 }
 
-struct Delegation {
-    started_at: Option<Time>,
-    /// The turn that its work belongs to.
-    turn: usize,
-}
-
-fn delegations_of(history: &History) -> Vec<Delegation> {
-    let calls = history.with_intent(Intent::Delegate);
-    calls
-        .map(|exchange| Delegation {
-            started_at: history
-                .load(exchange.call.turn)
-                .ok()
-                .and_then(|turn| turn.at),
-            turn: exchange.last_turn(),
-        })
-        .collect()
-}
-
-fn turn_by_time(delegations: &[Delegation], created_at: &Option<Time>) -> usize {
-    let came_before = |call: &&Delegation| created_at.is_none() || call.started_at <= *created_at;
-    let delegation = delegations
-        .iter()
-        .rfind(came_before)
-        .or(delegations.first());
-    delegation.map_or(0, |delegation| delegation.turn)
+/// The turn that a subagent's work belongs to, going by when it began.
+fn turn_by_time(parent: &History, began: &Option<Time>) -> usize {
+    let is_earlier =
+        |index: usize| began.is_none() || parent.load(index).is_ok_and(|turn| turn.at <= *began);
+    let calls: Vec<&Exchange> = parent.with_intent(Intent::Delegate).collect();
+    if calls.is_empty() {
+        // The user can start one too, with a command.
+        let indexes: Vec<usize> = (0..parent.turns.len()).collect();
+        let earlier_turns = indexes.partition_point(|index| is_earlier(*index));
+        return earlier_turns.saturating_sub(1);
+    }
+    let earlier_calls = calls.partition_point(|exchange| is_earlier(exchange.call.turn));
+    calls[earlier_calls.saturating_sub(1)].last_turn()
 }

@@ -1,6 +1,19 @@
 //! Taking out the characters that drive a terminal or hide words from a person.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Only a whole sequence matches. A terminal would let a broken one swallow the words after it.
+const ESCAPE_SEQUENCE: &str = concat!(
+    // Colours and the cursor: some parameters, and then one letter.
+    r"\x1b\[[0-?]*(?: q|[!$]?[@-~])",
+    // Titles, links and pictures: a text, up to its terminator.
+    r"|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)",
+    // The choice of a character set, and the commands of one character.
+    r"|\x1b[()][0AB]|\x1b[78=>DEMc]",
+);
 
 const BLACK_FLAG: char = '\u{1F3F4}';
 const ZERO_WIDTH_SPACE: char = '\u{200B}';
@@ -14,6 +27,13 @@ const TAG_FLAGS: [&str; 3] = [
 
 /// Leaves line feeds as the only line breaks, and tabs as the only other control characters.
 pub fn clean(text: &str) -> Cow<'_, str> {
+    match strip_colours(text) {
+        Cow::Borrowed(_) => clean_characters(text),
+        Cow::Owned(plain) => clean_characters(&plain).into_owned().into(),
+    }
+}
+
+fn clean_characters(text: &str) -> Cow<'_, str> {
     let mut cleaned = String::new();
     let mut copied = 0;
     let mut at = 0;
@@ -78,19 +98,15 @@ fn is_selector(c: char) -> bool {
     matches!(c, '\u{FE00}'..='\u{FE0F}' | '\u{E0100}'..='\u{E01EF}')
 }
 
-/// Removes a terminal's colour and cursor codes.
+/// Removes a terminal's colour codes, and its other escape sequences.
 pub fn strip_colours(text: &str) -> Cow<'_, str> {
-    let mut pieces = text.split("\x1b[");
-    let mut plain = Cow::Borrowed(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        // A code has some parameters, and then one letter.
-        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | '?'));
-        let rest = rest
-            .strip_prefix(|c: char| c.is_ascii_alphabetic())
-            .unwrap_or(rest);
-        plain.to_mut().push_str(rest);
+    static SEQUENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(ESCAPE_SEQUENCE).expect("the pattern is valid"));
+    // Most runs meet no such text, and need not build the pattern.
+    if !text.contains('\x1b') {
+        return text.into();
     }
-    plain
+    SEQUENCE.replace_all(text, "")
 }
 
 #[cfg(test)]
@@ -101,7 +117,11 @@ mod tests {
     fn cleaning() {
         for (text, cleaned) in [
             ("a\r\nb\rc\u{2028}d\te", "a\nb\nc\nd\te"),
-            ("\x1b[2J\0", "\u{FFFD}[2J\u{FFFD}"),
+            ("\x1b[2J\0", "\u{FFFD}"),
+            ("\x1b[38:5:1mred\x1b(B\x1b[m\x1b[?25h", "red"),
+            ("\x1b]8;;file:///a\x1b\\link\x1b]8;;\x07", "link"),
+            ("\x1b]0;no end\nwords", "\u{FFFD}]0;no end\nwords"),
+            ("\x1b\x1b[0m[2J", "\u{FFFD}[2J"),
             ("pass\u{200B}word \u{202E}txt\u{E0041}", "password txt"),
             (
                 "ไทย\u{200B}ไทย 👩\u{200D}💻 ❤\u{FE0F}",

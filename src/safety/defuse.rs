@@ -8,6 +8,7 @@ use std::ops::Range;
 
 const DEFUSED_BRACKET: &str = "‹";
 const DEFUSED_AT: &str = r"\@";
+const MAX_TAG_BYTES: usize = 64;
 
 /// Tags that models give a meaning to, whichever host they run in.
 #[rustfmt::skip]
@@ -84,6 +85,19 @@ impl HostTags {
 
     pub(super) fn defuse_tags_only<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.defuse_signs(text, memchr::memchr_iter(b'<', text.as_bytes()))
+    }
+
+    /// Leaves the tags whose name is one plain word, such as `<file>`, which any XML may have.
+    pub(super) fn defuse_compound_tags<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let is_compound = |at: &usize| {
+            let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"/ ".contains(byte);
+            let mut after = text.as_bytes()[at + 1..].iter().take(MAX_TAG_BYTES);
+            after
+                .find(|byte| !is_in_word(byte))
+                .is_some_and(|byte| b"-_:|".contains(byte))
+        };
+        let signs = memchr::memchr_iter(b'<', text.as_bytes());
+        self.defuse_signs(text, signs.filter(is_compound))
     }
 
     fn defuse_signs<'a>(&self, text: &'a str, signs: impl Iterator<Item = usize>) -> Cow<'a, str> {

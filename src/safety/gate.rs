@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
 
-use super::clean::{clean, strip_colours};
+use super::clean::clean;
 use super::{HostTags, Inert, cut, printable, secrets};
 use crate::base::key::Key;
 use crate::base::text::one_line;
@@ -69,16 +69,16 @@ impl Gate {
 
     /// All of a text.
     pub fn whole(&self, text: &str) -> Inert {
-        Inert(self.scrub(text).into_owned())
+        Inert::new(self.scrub(text))
     }
 
     /// A path or an id: on one line, but with its spaces as they are.
     pub fn name(&self, text: &str) -> Inert {
         let name = self.scrub(text);
         if memchr::memchr2(b'\n', b'\t', name.as_bytes()).is_some() {
-            Inert(name.replace(['\n', '\t'], " "))
+            Inert::new(name.replace(['\n', '\t'], " "))
         } else {
-            Inert(name.into_owned())
+            Inert::new(name.into_owned())
         }
     }
 
@@ -88,20 +88,20 @@ impl Gate {
 
     /// One line of at most `max` characters, plus `...` if there was more.
     pub fn line(&self, text: &str, max: usize) -> Inert {
-        Inert(self.scrub_start(text, max, one_line)).start(max)
+        Inert::new(self.scrub_start(text, max, one_line)).start(max)
     }
 
     /// At most `max` characters, with the mark of a cut among them. Also says whether it was cut.
     pub fn truncated(&self, text: &str, max: usize) -> (Inert, bool) {
         let text = self.scrub_start(text, max, str::to_owned);
         let Some(start) = cut::first_chars(&text, max) else {
-            return (Inert(text), false);
+            return (Inert::new(text), false);
         };
         if max <= TRUNCATED.len() {
-            return (Inert(start.to_owned()), true);
+            return (Inert::new(start.to_owned()), true);
         }
         let start = cut::first_chars(start, max - TRUNCATED.len()).unwrap_or(start);
-        (Inert(format!("{}{TRUNCATED}", start.trim_end())), true)
+        (Inert::new(format!("{}{TRUNCATED}", start.trim_end())), true)
     }
 
     /// Text that an earlier handoff quoted, as it was before it was defused.
@@ -112,14 +112,23 @@ impl Gate {
     /// For text that an agent will load from its own store, where none of our sinks stands between.
     pub fn without_host_tags(&self, text: Inert) -> Inert {
         match self.vocabulary.tags.defuse_tags_only(&text) {
-            Cow::Owned(defused) => Inert(defused),
+            Cow::Owned(defused) => Inert::new(defused),
+            Cow::Borrowed(_) => text,
+        }
+    }
+
+    /// The same for code and for what tools print. Hosts act on a tag such as `<file>` only in the
+    /// user's messages, so here it stays as it is.
+    pub fn without_control_tags(&self, text: Inert) -> Inert {
+        match self.vocabulary.tags.defuse_compound_tags(&text) {
+            Cow::Owned(defused) => Inert::new(defused),
             Cow::Borrowed(_) => text,
         }
     }
 
     /// Padded or cut to a width in a terminal. It is defused first, as that can widen it.
     pub fn to_columns(&self, text: &Inert, columns: usize) -> Inert {
-        Inert(cut::to_columns(&self.vocabulary.tags.defuse(text), columns))
+        Inert::new(cut::to_columns(&self.vocabulary.tags.defuse(text), columns))
     }
 
     /// The warnings to print, sorted. One of them counts the secrets that were removed so far, so
@@ -135,7 +144,7 @@ impl Gate {
         }
         let count = self.secrets_removed();
         if count > 0 {
-            let message = Inert(format!(
+            let message = Inert::new(format!(
                 "Replaced {count} distinct secret(s) with {REDACTED}."
             ));
             printed.push(InertWarning {
@@ -165,16 +174,9 @@ impl Gate {
 
     /// Cleans and redacts.
     pub(super) fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut cleaned = clean(text);
+        let cleaned = clean(text);
         if !self.redacts {
             return cleaned;
-        }
-        // Colour codes can split a secret too, as when `grep --color` has matched its name.
-        if matches!(cleaned, Cow::Owned(_)) && text.contains('\x1b') {
-            let plain = clean(&strip_colours(text)).into_owned();
-            if !secrets::find(&plain).is_empty() {
-                cleaned = plain.into();
-            }
         }
         let spans = secrets::find(&cleaned);
         if spans.is_empty() {

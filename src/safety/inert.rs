@@ -1,15 +1,16 @@
 //! Foreign text that has been through the gate.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::cut;
 use crate::base::text::one_line;
 
 /// It holds no secret and no control character. It may still try to give orders, so a prompt
-/// quotes it and every sink defuses it. Cutting it further is safe.
+/// quotes it and every sink defuses it. Cutting it further is safe, and copies share their text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(transparent)]
-pub struct Inert(pub(super) String);
+pub struct Inert(Arc<str>);
 
 impl std::ops::Deref for Inert {
     type Target = str;
@@ -33,15 +34,19 @@ impl From<&'static str> for Inert {
 }
 
 impl Inert {
+    pub(super) fn new(scrubbed: impl Into<Arc<str>>) -> Self {
+        Self(scrubbed.into())
+    }
+
     /// With some of our own words before it.
     pub fn after(&self, own: &'static str) -> Self {
-        Self(format!("{own}{self}"))
+        Self::new(format!("{own}{self}"))
     }
 
     /// The start, in at most `max` characters, plus `...` if there was more.
     pub fn start(self, max: usize) -> Self {
         match cut::first_chars(&self, max) {
-            Some(start) => Self(format!("{start}...")),
+            Some(start) => Self::new(format!("{start}...")),
             None => self,
         }
     }
@@ -70,7 +75,7 @@ impl Inert {
         let gap = if self.contains('\n') { '\n' } else { ' ' };
         let missing = self.len() - start.len() - end.len();
         let shortened = format!("{start}{gap}[... {missing} bytes cut ...]{gap}{end}");
-        Self(shortened.trim().to_owned())
+        Self::new(shortened.trim())
     }
 
     /// One line around `span`, with about `context` bytes on each side.
@@ -82,11 +87,11 @@ impl Inert {
             .max(cut::first_bytes(self, span.end + context).len());
         let before = if start > 0 { "..." } else { "" };
         let after = if end < self.len() { "..." } else { "" };
-        Self(format!("{before}{}{after}", one_line(&self[start..end])))
+        Self::new(format!("{before}{}{after}", one_line(&self[start..end])))
     }
 
     /// The bytes in `range`.
     pub fn part(&self, range: Range<usize>) -> Self {
-        Self(self[range].to_owned())
+        Self::new(&self[range])
     }
 }

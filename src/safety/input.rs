@@ -38,8 +38,8 @@ impl Gate {
         self.scrub_value("", &mut value, &mut room);
         let line = serde_json::to_string(&value).expect("a value is JSON");
         match max {
-            Some(max) => Inert(one_line(&line)).start(max),
-            None => Inert(line),
+            Some(max) => Inert::new(one_line(&line)).start(max),
+            None => Inert::new(line),
         }
     }
 

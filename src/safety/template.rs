@@ -144,7 +144,7 @@ impl TrustedStrings {
             Variable::None => Value::from(()),
             Variable::Bool(value) => value.into(),
             Variable::Number(number) => number.into(),
-            Variable::Foreign(Inert(text)) => text.into(),
+            Variable::Foreign(text) => Value::from(&*text),
             Variable::Trusted(Trusted(text)) => {
                 let text: Arc<str> = text.into();
                 self.0.insert(text.as_ptr().addr(), Arc::clone(&text));

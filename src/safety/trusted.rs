@@ -4,8 +4,8 @@ use std::fmt::{Display, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::Inert;
 use super::clean::clean;
+use super::{Gate, Inert};
 use crate::base::paths;
 use crate::base::time::Time;
 use crate::model::envelope;
@@ -105,6 +105,20 @@ pub struct Reference(Trusted);
 
 impl Reference {
     pub fn new(id_or_path: &Inert) -> Self {
+        Self::encoding(id_or_path)
+    }
+
+    /// For one that is to be found again, so that cleaning must not change it. Nothing if it holds
+    /// a secret.
+    pub fn exact(id_or_path: &str, gate: &Gate) -> Option<Self> {
+        let cleaned = clean(id_or_path);
+        if *gate.fresh().whole(&cleaned) != *cleaned {
+            return None;
+        }
+        Some(Self::encoding(id_or_path))
+    }
+
+    fn encoding(id_or_path: &str) -> Self {
         const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_');
         if is_ordinary(id_or_path) {
             Self(Trusted(id_or_path.to_string()))
@@ -137,6 +151,7 @@ fn is_ordinary(id_or_path: &str) -> bool {
         "-_.:"
     };
     !id_or_path.starts_with('-')
+        && clean(id_or_path) == id_or_path
         && id_or_path
             .chars()
             .all(|c| c.is_alphanumeric() || signs.contains(c))

@@ -1,7 +1,12 @@
 //! Recognising the commands that test, build or lint.
 
-use super::line::{CommandLine, unquoted};
+use super::evidence::Evidence;
+use super::line::{CommandLine, Link, Step, has_short_option, unquoted};
+use super::signs::Kind;
 use crate::base::paths;
+
+/// Any more checks on one line count as other commands, which keeps a long script quick to read.
+const MAX_CHECKERS: usize = 32;
 
 /// Programs that check whatever they are given.
 #[rustfmt::skip]
@@ -35,61 +40,162 @@ const TASKS: &[&str] = &[
 #[rustfmt::skip]
 const CHORES: &[&str] = &[
     "add", "install", "i", "get", "remove", "uninstall", "rm", "list", "ls", "view", "info",
-    "why", "-e", "doc", "format", "fmt", "logs", "pull", "autoupdate",
+    "why", "-e", "doc", "format", "fmt", "logs", "pull", "autoupdate", "version", "help",
+    "linters", "cache", "clean", "tasks", "tool", "ps", "stop", "show",
+];
+
+/// Options with which they only say what they would do.
+#[rustfmt::skip]
+const REHEARSALS: &[&str] = &[
+    "--version", "--help", "--dry-run", "--collect-only", "--co", "--list", "-list", "--listTests",
+    "--showConfig", "--init", "--just-print", "--list-tests", "--fixtures", "--markers",
+    "--print-config", "--show-only",
+];
+
+/// Options with which they succeed whatever they find.
+#[rustfmt::skip]
+const LENIENT: &[&str] = &[
+    "--exit-zero", "--issues-exit-code=0", "--ignore-errors", "-Dmaven.test.failure.ignore=true",
+];
+
+/// Programs that print nothing exactly when all is well.
+#[rustfmt::skip]
+const QUIET: &[&str] = &[
+    "tsc", "vue-tsc", "eslint", "flake8", "shellcheck", "staticcheck", "golangci-lint", "gcc",
+    "g++", "clang", "clang++", "javac", "rustc", "actionlint", "yamllint",
 ];
 
 /// The checking part of a command line.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Check {
     /// The checking commands, without what only wraps them or shapes their output. Two runs of
     /// one check have the same name.
     pub name: String,
     pub folder: String,
-    /// Whether a pipe, `;` or `||` after it hides its exit status.
-    pub is_status_hidden: bool,
-    /// Whether a later command on the line could be the one that failed.
-    pub is_status_shared: bool,
-    /// Whether the end of its output may have been filtered away.
-    pub is_end_hidden: bool,
+    pub(super) checkers: Vec<Checker>,
+    /// No other command on the line can be the one that failed.
+    pub(super) is_alone: bool,
+    /// No other command on the line prints anything of its own.
+    pub(super) is_only_output: bool,
+    /// What its `echo` commands print, which is no tool's word on anything.
+    pub(super) echoes: Vec<String>,
+}
+
+/// One checking command.
+#[derive(Debug)]
+pub(super) struct Checker {
+    /// Nothing if its name does not tell.
+    kind: Option<Kind>,
+    /// A task runner may go on to other tools, so one tool's last word is not its own.
+    pub is_one_tool: bool,
+    pub is_quiet: bool,
+    pub evidence: Evidence,
+}
+
+impl Checker {
+    /// Whether a success of this kind can be this command's.
+    pub fn accepts(&self, kind: Kind) -> bool {
+        match self.kind {
+            Some(Kind::Test) => kind == Kind::Test,
+            // Tests run only after their code was built, and cargo's linters end as a build does.
+            Some(Kind::Build) => kind != Kind::Lint,
+            Some(Kind::Lint) => kind != Kind::Test,
+            None => true,
+        }
+    }
 }
 
 impl CommandLine<'_> {
     /// What the line checks, if anything. `cwd` is the folder that it started in.
     pub fn check(&self, cwd: Option<&str>) -> Option<Check> {
-        let first = self
-            .steps
-            .iter()
-            .position(|step| is_check(step.invocation()))?;
-        let (before, from_first) = self.steps.split_at(first);
-
+        let is_checking = |step: &Step| is_check(step.invocation());
+        let first = self.steps.iter().position(is_checking)?;
         let mut folder = cwd.unwrap_or_default().to_owned();
-        for step in before {
+        for step in &self.steps[..first] {
             if let ["cd", target] = step.invocation() {
                 folder = paths::resolve(Some(&folder), unquoted(target));
             }
         }
-        let mut check = Check {
-            folder: paths::normalize(&folder),
-            ..Check::default()
-        };
 
         let mut names = Vec::new();
-        for step in from_first {
-            let invocation = step.invocation();
-            if is_check(invocation) {
+        let mut checkers = Vec::new();
+        let mut is_alone = true;
+        let mut is_only_output = true;
+        for (at, step) in self.steps.iter().enumerate() {
+            if is_checking(step) && checkers.len() < MAX_CHECKERS {
                 // A variable such as `RUST_LOG` or a feature flag makes it another check.
-                let words: Vec<&str> = step.variables().chain(invocation.iter().copied()).collect();
-                names.push(words.join(" "));
-            } else {
-                let program = invocation.first().copied().unwrap_or_default();
-                check.is_status_shared |= !matches!(program, "echo" | "cd");
-                check.is_end_hidden |= matches!(program, "head" | "grep");
+                let words = step.variables().chain(step.invocation().iter().copied());
+                names.push(words.collect::<Vec<&str>>().join(" "));
+                checkers.push(self.checker_at(at));
+            } else if !matches!(
+                step.program(),
+                "" | "cd" | "export" | "set" | "echo" | "true"
+            ) {
+                let is_filter = at > 0 && self.steps[at - 1].link == Link::Pipe;
+                is_alone = false;
+                is_only_output &= is_filter;
             }
         }
-        check.name = names.join(" && ");
-        let all_but_last = &from_first[..from_first.len() - 1];
-        check.is_status_hidden = all_but_last.iter().any(|step| !step.must_succeed);
-        Some(check)
+        Some(Check {
+            name: names.join(" && "),
+            folder: paths::normalize(&folder),
+            checkers,
+            is_alone,
+            is_only_output,
+            echoes: self.steps.iter().filter_map(Step::echoed).collect(),
+        })
+    }
+
+    fn checker_at(&self, at: usize) -> Checker {
+        let step = &self.steps[at];
+        let program = step.program();
+        let invocation = step.invocation();
+        let mut evidence = self.evidence_of(at);
+        if invocation.iter().any(|word| LENIENT.contains(word)) {
+            evidence.is_vouched_for = false;
+        }
+        let detaches = invocation.contains(&"-d") || invocation.contains(&"--detach");
+        if program.starts_with("docker") && detaches {
+            evidence.is_vouched_for = false;
+            evidence.is_in_background = true;
+        }
+        // A search may drop every error, so silence after one shows nothing.
+        let is_searched = self.pipeline_from(at)[1..]
+            .iter()
+            .any(|later| !matches!(later.program(), "head" | "tail" | "tee" | "cat"));
+        let is_quiet =
+            QUIET.contains(&program) || matches!(invocation, ["go", "build" | "vet", ..]);
+        Checker {
+            kind: kind_of(invocation),
+            is_one_tool: CHECKERS.contains(&program) || matches!(program, "cargo" | "go"),
+            is_quiet: is_quiet && !is_searched,
+            evidence,
+        }
+    }
+}
+
+fn kind_of(invocation: &[&str]) -> Option<Kind> {
+    let has = |parts: &[&str]| {
+        let mut words = invocation.iter().take(4).map(|word| paths::file_name(word));
+        words.any(|word| !word.starts_with('-') && parts.iter().any(|part| word.contains(part)))
+    };
+    if has(&[
+        "lint",
+        "clippy",
+        "ruff",
+        "mypy",
+        "pyright",
+        "typecheck",
+        "tsc",
+        "vet",
+    ]) {
+        Some(Kind::Lint)
+    } else if has(&["test", "spec", "e2e", "jest", "mocha", "phpunit"]) {
+        Some(Kind::Test)
+    } else if has(&["build", "compile"]) {
+        Some(Kind::Build)
+    } else {
+        None
     }
 }
 
@@ -102,7 +208,7 @@ fn is_check(invocation: &[&str]) -> bool {
     if is_formatter && arguments.contains(&"--check") {
         return true;
     }
-    if arguments.contains(&"--version") || arguments.contains(&"--help") {
+    if is_rehearsal(program, arguments) {
         return false;
     }
     match (program, arguments) {
@@ -116,6 +222,16 @@ fn is_check(invocation: &[&str]) -> bool {
             .any(|word| names_task(word) || CHECKERS.contains(word)),
         _ => CHECKERS.contains(&program) || (is_script(program) && names_task(program)),
     }
+}
+
+fn is_rehearsal(program: &str, arguments: &[&str]) -> bool {
+    let has_own_option = match program {
+        "make" | "ninja" | "just" => has_short_option(arguments, 'n'),
+        "ctest" => arguments.contains(&"-N"),
+        "gradle" | "gradlew" => arguments.contains(&"-m"),
+        _ => false,
+    };
+    has_own_option || arguments.iter().any(|word| REHEARSALS.contains(word))
 }
 
 /// Whether a name such as `test:unit` or `run-tests.sh` has one of [`TASKS`] in it.
@@ -159,6 +275,10 @@ mod tests {
             ("npm ci", None),
             ("go run ./cmd/build", None),
             ("pytest --version", None),
+            ("pytest --collect-only", None),
+            ("make -sn test", None),
+            ("ctest -N", None),
+            ("uv run --with rich pytest", Some("pytest")),
             ("grep -r 'cargo test' .", None),
         ] {
             assert_eq!(
@@ -177,23 +297,6 @@ mod tests {
             ("cd /lib; make; cd ..", "/lib"),
         ] {
             assert_eq!(check(command).unwrap().folder, folder, "{command}");
-        }
-    }
-
-    #[test]
-    fn what_the_rest_of_the_line_hides() {
-        for (command, status_hidden, status_shared, end_hidden) in [
-            ("make", false, false, false),
-            ("make && echo done", false, false, false),
-            ("make && git push", false, true, false),
-            ("make; echo $?", true, false, false),
-            ("make | tail", true, true, false),
-            ("make | head", true, true, true),
-        ] {
-            let check = check(command).unwrap();
-            assert_eq!(check.is_status_hidden, status_hidden, "{command}");
-            assert_eq!(check.is_status_shared, status_shared, "{command}");
-            assert_eq!(check.is_end_hidden, end_hidden, "{command}");
         }
     }
 }

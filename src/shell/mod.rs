@@ -1,14 +1,19 @@
 //! What a shell command line is for, and how to write one. Nothing here runs a command.
 
 mod check;
+mod evidence;
+mod handoff;
 mod line;
-mod purpose;
+mod publish;
 mod quote;
+mod signs;
+mod split;
 mod supersede;
 mod verdict;
 
 pub use check::Check;
 pub use line::CommandLine;
 pub use quote::{quote, quote_for_host};
+pub use split::first_line_len;
 pub use supersede::supersedes;
-pub use verdict::{Verdict, verdict_of};
+pub use verdict::{Run, Status, Verdict};

@@ -174,7 +174,7 @@ impl<'a> Export<'a> {
             },
             id,
             title: self.title(),
-            project: gate.name(&paths.in_text(header.cwd.as_deref().unwrap_or("."))),
+            project: gate.name(&paths.in_path(header.cwd.as_deref().unwrap_or("."))),
             agent: header.agent,
             source_id: gate.name(&header.id),
             branch: header

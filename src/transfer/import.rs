@@ -8,7 +8,7 @@ use super::import_id::{Destination, import_id};
 use super::messages::{self, Messages};
 use super::paths::PathRewriter;
 use super::rewrite::{Losses, Rewriter};
-use super::{Candidate, order};
+use super::{Candidate, context, copies, order};
 use crate::agents::{self, Agent, Body, Message, NewSession, Retold, Scope, Writer};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
@@ -218,6 +218,11 @@ impl Importer<'_> {
         }
     }
 
+    fn branch_of(&self, session: &Session) -> Option<Inert> {
+        let branch = session.header.branch.as_ref()?;
+        Some(self.gate.line(branch, TITLE_CHARS))
+    }
+
     fn title_for(&self, session: &Session) -> String {
         let own = session.header.title.as_deref();
         match self.title {
@@ -236,22 +241,24 @@ impl Importer<'_> {
         project: &Project,
     ) -> Result<Option<Header>> {
         let history = &session.history;
-        let mut sources = vec![(origin.agent.clone(), origin.id.clone())];
+        let target = self.target.agent;
+        let find = |agent: &str, id: &str| {
+            if agent != target.name || id.is_empty() {
+                return None;
+            }
+            let found = self.target.find(id, self.env);
+            found.filter(|header| target.worked_in(header, project).unwrap_or(false))
+        };
+        if let Some(original) = find(&origin.agent, &origin.id)
+            && copies::is_all_in(session, &original, target, self.env)?
+        {
+            return Ok(Some(original));
+        }
         let last = history.turns.len() - 1;
         if history.turns[last].voice == Voice::Note
-            && let Some(name) = envelope::imported_from(&history.load(last)?.text)
+            && let Some(source) = envelope::imported_from(&history.load(last)?.text)
         {
-            sources.push((name.agent, name.id));
-        }
-        let target = self.target.agent;
-        for (agent, id) in sources {
-            if agent == target.name
-                && !id.is_empty()
-                && let Some(original) = self.target.find(&id, self.env)
-                && target.worked_in(&original, project).unwrap_or(false)
-            {
-                return Ok(Some(original));
-            }
+            return Ok(find(&source.agent, &source.id));
         }
         Ok(None)
     }
@@ -271,17 +278,21 @@ impl Importer<'_> {
         } = self.target;
         let mut warnings = session.warnings.clone();
         let files = facts::edited_files(session, &mut warnings)?;
-        let messages = Messages {
+        let mut messages = Messages {
             history: &session.history,
             pieces: order::pieces(&session.history, &files, self.limit)?,
             rewriter,
             with_thinking: writer.takes_thinking(),
             start: messages::start_of(session, self.now),
         };
+        context::fit(&mut messages, session, self.env, &mut warnings)?;
+        // Measuring made some of the messages once already.
+        rewriter.losses.capped.reset();
         let new = NewSession {
             id,
             title,
             cwd,
+            branch: self.branch_of(session),
             created_at: messages.start.clone(),
             format_version,
             messages: &|take| {
@@ -358,6 +369,7 @@ impl Importer<'_> {
             Some(Retold::Stopped {
                 reason: stopped.reason,
                 detail,
+                branch: self.branch_of(session),
             }),
         );
         Ok(Message { at, body })

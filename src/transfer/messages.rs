@@ -87,6 +87,29 @@ impl Messages<'_> {
         parallel::stream(batches, 64, |piece| self.draft(piece), finish)
     }
 
+    /// About how many bytes of a model's context the piece's message takes.
+    pub fn size_of(&self, piece: &Piece) -> Result<usize> {
+        /// What an API adds around each message and each call.
+        const FRAME_BYTES: usize = 100;
+        let Some(Draft { body, .. }) = self.draft(piece)? else {
+            return Ok(0);
+        };
+        let content = match body {
+            Body::Request(text) | Body::Note(text, _) | Body::Compaction(text) => text.len(),
+            Body::Reply {
+                thinking,
+                text,
+                calls,
+            } => {
+                let size = |call: &NewCall| {
+                    call.input.to_string().len() + call.result_text().len() + FRAME_BYTES
+                };
+                thinking.len() + text.len() + calls.iter().map(size).sum::<usize>()
+            }
+        };
+        Ok(content + FRAME_BYTES)
+    }
+
     fn draft(&self, piece: &Piece) -> Result<Option<Draft>> {
         let text_of = |aside| Ok(self.history.load_aside(aside)?.text);
         let body = match piece {
@@ -96,6 +119,7 @@ impl Messages<'_> {
             }
             Piece::Notice(text) => self.note(text, None),
             Piece::Compaction(summary) => Body::Compaction(self.rewriter.text(&text_of(summary)?)),
+            Piece::Handoff(prompt) => Body::Compaction(self.rewriter.text(prompt)),
             Piece::Summary(summary) => self.note(
                 &format!("A summary of the last turns:\n{}", text_of(summary)?),
                 None,
@@ -179,7 +203,7 @@ impl Messages<'_> {
             at,
             body: Body::Reply {
                 thinking,
-                text: self.rewriter.text(&text),
+                text: self.rewriter.reply(&text),
                 calls,
             },
         })
@@ -230,20 +254,21 @@ impl Messages<'_> {
             return Ok(None);
         };
         let Some(answer) = exchange.answer else {
-            return Ok(exchange.is_past.then(|| success(NOT_KEPT.into())));
+            return Ok(exchange.is_presumed_done.then(|| success(NOT_KEPT.into())));
         };
         let output = self.history.result(answer)?;
         let text = self
             .history
             .whole_text(&output)
             .unwrap_or(UNAVAILABLE.into());
+        let user_said = self.history.users_words(exchange, &output)?;
         Ok(Some(NewAnswer {
             content: self.rewriter.result(&text),
-            outcome: answer.outcome,
-            user_said: match &output.detail {
-                Detail::UserSaid(words) => Some(self.rewriter.text(words)),
-                _ => None,
+            outcome: match output.detail {
+                Detail::SeemsUserSaid(_) if user_said.is_none() => Outcome::Failed,
+                _ => answer.outcome,
             },
+            user_said: user_said.map(|words| self.rewriter.text(&words)),
         }))
     }
 

@@ -6,6 +6,8 @@
 //! `order` decides which messages a history becomes, and `messages` makes them, with `rewrite`
 //! changing their text on its way through the gate. `export` and `import` hand them to a writer.
 
+mod context;
+mod copies;
 mod export;
 mod import;
 mod import_id;

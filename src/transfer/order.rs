@@ -25,6 +25,8 @@ pub enum Piece {
     },
     /// A summary that takes the place of all before it.
     Compaction(Aside),
+    /// The same, with the session's handoff for a summary.
+    Handoff(String),
     /// A summary that takes the place of nothing.
     Summary(Aside),
     /// The files that a subagent changed.

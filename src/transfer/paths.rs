@@ -68,10 +68,39 @@ impl PathRewriter {
         }
     }
 
-    /// Rewrites the paths that stand anywhere in a text.
+    /// Rewrites the paths that stand anywhere in a text. A folder such as `/app` is left alone
+    /// there, as it could as well be a route or a part of an import.
     pub fn in_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.rewrite(text, |folder| folder.matches(['/', '\\']).count() > 1)
+    }
+
+    /// The same for a text that is known to be a path.
+    pub fn in_path<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        self.rewrite(path, |_| true)
+    }
+
+    /// Rewrites only the lines with which a patch names its files.
+    pub fn in_patch<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if !text.contains("*** Begin Patch") {
+            return text.into();
+        }
+        let rewritten = |line: &'a str| {
+            if line.starts_with("*** ") {
+                self.in_path(line)
+            } else {
+                line.into()
+            }
+        };
+        Cow::Owned(text.split_inclusive('\n').map(rewritten).collect())
+    }
+
+    fn rewrite<'a>(&self, text: &'a str, is_telling: fn(&str) -> bool) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
-        for Renaming { from, to } in &self.folders {
+        // A home folder such as `/root` tells whose the session is, however short it is.
+        let is_wanted = |renaming: &&Renaming| {
+            is_telling(&renaming.from) || renaming.to == "~" || renaming.from.starts_with('~')
+        };
+        for Renaming { from, to } in self.folders.iter().filter(is_wanted) {
             text = replace(text, from, to, |before, after| {
                 starts_path(before) && ends_name(after)
             });
@@ -84,7 +113,7 @@ impl PathRewriter {
 
     /// Rewrites a value that is one path and nothing else.
     pub fn whole_path(&self, path: &str) -> String {
-        let path = self.in_text(path);
+        let path = self.in_path(path);
         let is_relative = !path.is_empty()
             && !paths::is_absolute(&path)
             && !path.starts_with(['~', '$'])

@@ -41,18 +41,31 @@ impl Counter {
         self.0.fetch_add(count, Ordering::Relaxed);
     }
 
+    pub fn reset(&self) {
+        self.0.store(0, Ordering::Relaxed);
+    }
+
     pub fn get(&self) -> usize {
         self.0.load(Ordering::Relaxed)
     }
 }
 
 impl Rewriter<'_> {
+    /// A message in the user's role, a title or a summary.
     pub fn text(&self, text: &str) -> Inert {
+        let mut text = self.scrubbed(text);
+        if self.is_for_agent {
+            text = self.gate.without_host_tags(text);
+        }
         self.capped(text, MAX_TEXT_BYTES)
     }
 
+    pub fn reply(&self, text: &str) -> Inert {
+        self.capped(self.as_code(self.scrubbed(text)), MAX_TEXT_BYTES)
+    }
+
     pub fn result(&self, text: &str) -> Inert {
-        self.capped(text, MAX_RESULT_BYTES)
+        self.capped(self.as_code(self.scrubbed(text)), MAX_RESULT_BYTES)
     }
 
     /// The input of a call of the tool with this name.
@@ -61,22 +74,28 @@ impl Rewriter<'_> {
         self.gate.json(input)
     }
 
-    fn capped(&self, text: &str, max: usize) -> Inert {
-        let text = self
-            .gate
-            .whole(&self.without_images_and_paths(&strip_colours(text)));
-        if !self.is_for_agent {
-            return text;
+    fn scrubbed(&self, text: &str) -> Inert {
+        let text = self.without_images(&strip_colours(text));
+        self.gate.whole(&self.paths.in_text(&text))
+    }
+
+    fn as_code(&self, text: Inert) -> Inert {
+        if self.is_for_agent {
+            self.gate.without_control_tags(text)
+        } else {
+            text
         }
-        let text = self.gate.without_host_tags(text);
-        if text.len() <= max {
+    }
+
+    fn capped(&self, text: Inert, max: usize) -> Inert {
+        if !self.is_for_agent || text.len() <= max {
             return text;
         }
         self.losses.capped.add(1);
         text.shortened(max, max * 3 / 4)
     }
 
-    fn without_images_and_paths(&self, text: &str) -> String {
+    fn without_images(&self, text: &str) -> String {
         // A tool's raw result can hold an image in base 64. This is how PNG, JPEG, GIF and WebP
         // files start there.
         static ENCODED_IMAGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -85,18 +104,13 @@ impl Rewriter<'_> {
         });
         let text = ENCODED_IMAGE.replace_all(text, IMAGE);
         self.losses.images.add(text.matches(IMAGE).count());
-        self.paths.in_text(&text).into_owned()
+        text.into_owned()
     }
 
     /// `is_path` says that the value is that of a member with one of the `path_keys`.
     fn rewrite_value(&self, value: &mut Value, is_path: bool, path_keys: &[&str]) {
         match value {
-            Value::String(path) if is_path => {
-                let rewritten = self.gate.whole(&self.paths.whole_path(path));
-                *path = self.defused_for_agent(rewritten).to_string();
-            }
-            Value::String(text) if self.is_for_agent => *text = self.text(text).to_string(),
-            Value::String(text) => *text = self.without_images_and_paths(text),
+            Value::String(text) => *text = self.string(text, is_path),
             Value::Array(items) => {
                 for item in items {
                     self.rewrite_value(item, is_path, path_keys);
@@ -106,19 +120,25 @@ impl Rewriter<'_> {
                 for (name, mut member) in std::mem::take(members) {
                     self.rewrite_value(&mut member, path_keys.contains(&name.as_str()), path_keys);
                     // The members of a patch are named by the paths of its files.
-                    let name = self.gate.whole(&self.paths.in_text(&name));
-                    members.insert(self.defused_for_agent(name).to_string(), member);
+                    let name = self.gate.whole(&self.paths.in_path(&name));
+                    members.insert(self.as_code(name).to_string(), member);
                 }
             }
             _ => {}
         }
     }
 
-    fn defused_for_agent(&self, text: Inert) -> Inert {
-        if self.is_for_agent {
-            self.gate.without_host_tags(text)
+    fn string(&self, text: &str, is_path: bool) -> String {
+        let text = self.without_images(text);
+        let text = if is_path {
+            self.paths.whole_path(&text)
+        } else if self.is_for_agent {
+            self.paths.in_patch(&text).into_owned()
         } else {
-            text
-        }
+            // A bundle must not tell whose it is, wherever that stands.
+            return self.paths.in_text(&text).into_owned();
+        };
+        let text = self.as_code(self.gate.whole(&text));
+        self.capped(text, MAX_TEXT_BYTES).to_string()
     }
 }

@@ -237,3 +237,47 @@ fn what_cannot_be_read_is_said() {
             .contains(&"unknown_format_version".into())
     );
 }
+
+fn item(payload: Value) -> Value {
+    json!({"type": "response_item", "payload": payload})
+}
+
+fn handoff_of_rollout(records: Vec<Value>) -> Value {
+    let meta = json!({"type": "session_meta", "payload": {"id": "t", "cwd": "/app"}});
+    let asks = item(json!({"type": "message", "role": "user", "content": "Go"}));
+    let home = Home::new();
+    let lines = crate::support::json_lines([meta, asks].into_iter().chain(records));
+    home.write("rollout.jsonl", lines);
+    home.json(&["handoff", "./rollout.jsonl"])
+}
+
+#[test]
+fn parallel_calls_are_answered_in_order_whatever_their_ids() {
+    for id in [json!("same"), Value::Null] {
+        let call = |command: &str| {
+            let arguments = json!({"cmd": command}).to_string();
+            item(json!({
+                "type": "function_call", "name": "shell", "call_id": id, "arguments": arguments,
+            }))
+        };
+        let output = |code: i32| {
+            let text = format!("Exit code: {code}\nWall time: 1 seconds\nOutput:\n");
+            item(json!({"type": "function_call_output", "call_id": id, "output": text}))
+        };
+        let handoff = handoff_of_rollout(vec![call("pytest"), call("make"), output(1), output(0)]);
+        assert_eq!(column(&handoff["checks"], "ok"), ["false", "true"]);
+    }
+}
+
+#[test]
+fn relative_paths_follow_the_thread_to_another_folder() {
+    let patch = "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch";
+    let handoff = handoff_of_rollout(vec![
+        json!({"type": "turn_context", "payload": {"cwd": "/other"}}),
+        item(json!({
+            "type": "custom_tool_call", "name": "apply_patch", "call_id": "c", "input": patch,
+        })),
+        item(json!({"type": "custom_tool_call_output", "call_id": "c", "output": "Success."})),
+    ]);
+    assert_eq!(column(&handoff["files_changed"], "path"), ["/other/a.py"]);
+}

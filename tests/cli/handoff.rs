@@ -246,7 +246,7 @@ fn checks_are_the_latest_run_of_each_and_fixed_failures_are_not_news() {
     );
     assert_eq!(
         column(checks, "ok"),
-        ["false", "false", "true", "true", "null", "false"]
+        ["false", "false", "true", "true", "true", "false"]
     );
     assert_eq!(
         column(checks, "edits_after"),
@@ -403,4 +403,37 @@ fn a_command_is_a_check_whichever_other_arguments_its_call_has() {
     let checks = &Home::with(&transcript).handoff()["checks"];
     assert_eq!(column(checks, "command"), ["cargo test"]);
     assert_eq!(column(checks, "ok"), ["false"]);
+}
+
+#[test]
+fn a_check_that_did_not_end_in_its_call_is_judged_by_how_it_did_end() {
+    let run = |command: &str| json!({"command": command});
+    let polled = "<status>failed</status>\n<exit_code>101</exit_code>\n<output></output>";
+    let task = json!({"task": {"task_id": "b1", "status": "failed"}});
+    let mut t = Transcript::new();
+    t.user("Go")
+        .tool(
+            "Bash",
+            run("pytest"),
+            "....",
+            false,
+            json!({"interrupted": true}),
+        )
+        .tool(
+            "Bash",
+            run("cargo test"),
+            "",
+            false,
+            json!({"backgroundTaskId": "b1"}),
+        )
+        .tool(
+            "Bash",
+            run("make"),
+            "",
+            false,
+            json!({"backgroundTaskId": "b2"}),
+        )
+        .tool("TaskOutput", json!({"task_id": "b1"}), polled, false, task);
+    let checks = &Home::with(&t).handoff()["checks"];
+    assert_eq!(column(checks, "ok"), ["null", "false", "null"]);
 }

@@ -3,6 +3,8 @@
 
 use std::fs;
 
+use session_reader::model::envelope;
+
 use crate::support::{Home, Transcript, column};
 
 const SKILL: &str = ".codex/skills/resume-claude/SKILL.md";
@@ -98,10 +100,13 @@ fn no_foreign_text_goes_into_a_hosts_arguments() {
         "--dry-run",
     ])["command"][1]
         .clone();
+    let prompt = prompt.as_str().unwrap();
+    // A batch file on Windows cannot be given a line break.
+    assert_eq!(prompt.lines().count(), 1);
     let printed = home
         .command("sh")
         .arg("-c")
-        .arg(prompt.as_str().unwrap().lines().last().unwrap())
+        .arg(prompt.strip_prefix(envelope::LAUNCH).unwrap())
         .output()
         .unwrap();
     assert!(

@@ -147,7 +147,7 @@ fn a_bundle_brings_only_conversation_and_decides_no_path() {
             .all(|text| !written.contains(text)),
         "{written}"
     );
-    assert!(written.contains("/new/place/a") && written.contains("see /new/place/b"));
+    assert!(written.contains("/new/place/a") && written.contains("see ~/app/b"));
 }
 
 #[test]

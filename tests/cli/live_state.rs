@@ -147,7 +147,7 @@ fn paths_are_relative_to_a_subfolder_of_the_repository() {
     repo.session.write("a", "x");
     assert_eq!(
         repo.handoff()["worktree"]["uncommitted"],
-        json!([{"path": "a", "explained": true}])
+        json!([{"path": "a", "explained": true, "conflicted": false}])
     );
 }
 
@@ -253,4 +253,127 @@ fn warns_of_a_session_in_a_worktree_below() {
         .user("go")
         .clone();
     assert_eq!(codes(&repo.handoff()), ["other_worktree"]);
+}
+
+const LATER: &str = "2030-01-01";
+
+fn prompt(handoff: &Value) -> &str {
+    handoff["prompt"].as_str().unwrap()
+}
+
+#[test]
+fn old_commits_that_came_later_are_new_and_a_reset_loses_commits() {
+    let repo = Repo::new();
+    repo.git(&["checkout", "-q", "-b", "theirs"], "2020-01-02");
+    repo.commit("old but theirs", "2020-01-02");
+    repo.git(&["checkout", "-q", "main"], "2020-01-03");
+    repo.commit("the session's", "2020-01-03");
+    assert!(prompt(&repo.handoff()).contains("No commits since"));
+
+    repo.git(&["reset", "-q", "--hard", "theirs"], LATER);
+    let handoff = repo.handoff();
+    let subjects = |list: &str| crate::support::strings(&handoff["worktree"][list])[8..].to_owned();
+    assert_eq!(subjects("commits_since"), "old but theirs\n");
+    assert_eq!(subjects("commits_gone"), "the session's\n");
+
+    repo.git(&["reset", "-q", "--hard", "HEAD~"], LATER);
+    assert!(!prompt(&repo.handoff()).contains("No commits since"));
+}
+
+#[test]
+fn without_a_reflog_it_is_not_known_that_nothing_came() {
+    let repo = Repo::new();
+    repo.git(&["reflog", "expire", "--expire=all", "--all"], LATER);
+    let handoff = repo.handoff();
+    assert_eq!(handoff["worktree"]["commits_known"], false);
+    assert!(!prompt(&handoff).contains("No commits since"));
+}
+
+#[test]
+fn an_operation_in_progress_and_its_conflicts_are_named() {
+    for operation in ["rebase", "merge", "cherry-pick"] {
+        let mut repo = Repo::new();
+        repo.git(&["checkout", "-q", "-b", "theirs"], "2020-01-02");
+        repo.home.write("app/a", "theirs");
+        repo.commit("theirs", "2020-01-02");
+        repo.git(&["checkout", "-q", "main"], "2020-01-03");
+        repo.home.write("app/a", "ours");
+        repo.commit("ours", "2020-01-03");
+        repo.session.edit("a", "x", "ours", None);
+        let mut git = repo.home.command("git");
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]);
+        let stopped = git.args(["-C", &repo.dir, operation, "theirs"]).output();
+        assert!(!stopped.unwrap().status.success());
+
+        let handoff = repo.handoff();
+        assert_eq!(handoff["worktree"]["operation"], operation);
+        assert!(prompt(&handoff).contains("> a (conflict)\n"));
+        assert!(!prompt(&handoff).contains("No uncommitted changes"));
+    }
+}
+
+#[test]
+fn a_file_that_could_not_be_compared_may_hold_other_changes() {
+    let mut repo = Repo::new();
+    repo.session.edit("a", "old", "new", None);
+    repo.home.write("app/a", "new, and someone else's");
+    let handoff = repo.handoff();
+    assert_eq!(handoff["worktree"]["unverified_count"], 1);
+    assert!(!prompt(&handoff).contains("No uncommitted changes"));
+}
+
+#[test]
+fn the_files_of_a_submodule_are_judged_one_by_one() {
+    let mut repo = Repo::new();
+    repo.git(&["init", "-q", "lib"], "2020-01-02");
+    let first = ["-C", "lib", "commit", "-q", "--allow-empty", "-m", "first"];
+    repo.git(&first, "2020-01-02");
+    repo.git(&["submodule", "-q", "add", "./lib", "lib"], "2020-01-02");
+    repo.git(&["config", "submodule.lib.ignore", "all"], "2020-01-02");
+    repo.commit("the submodule", "2020-01-02");
+    repo.session.write("lib/ours", "a");
+    repo.home.write("app/lib/ours", "a");
+    repo.home.write("app/lib/theirs", "b");
+    let uncommitted = &repo.handoff()["worktree"]["uncommitted"];
+    assert_eq!(column(uncommitted, "path"), ["lib/ours", "lib/theirs"]);
+    assert_eq!(column(uncommitted, "explained"), ["true", "false"]);
+
+    repo.git(&["-C", "lib", "bisect", "start"], LATER);
+    assert_eq!(repo.handoff()["worktree"]["operation"], "bisect");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_git_that_hangs_is_ended_with_all_that_it_started() {
+    use std::os::unix::fs::PermissionsExt;
+    let mut repo = Repo::new();
+    let script = "#!/bin/sh\nsleep 60 &\necho $! >>\"$HOME/children\"\nwait\n";
+    let git = repo.home.write("bin/git", script);
+    std::fs::set_permissions(git, PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}/bin:/usr/bin:/bin", repo.home.path.display());
+    repo.home.vars.push(("PATH", path));
+    assert_eq!(codes(&repo.handoff()), ["git_unavailable"]);
+
+    let children = std::fs::read_to_string(repo.home.path.join("children")).unwrap();
+    for child in children.lines() {
+        // A process that has ended has no command line, even before it is waited for.
+        let has_ended =
+            || std::fs::read(format!("/proc/{child}/cmdline")).unwrap_or_default() == b"";
+        let mut waits = 0;
+        while !has_ended() {
+            waits += 1;
+            assert!(waits < 100, "{child} is still running");
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    }
+}
+
+#[test]
+fn other_content_that_is_staged_is_not_explained() {
+    let mut repo = Repo::new();
+    repo.session.write("a", "ours");
+    repo.home.write("app/a", "theirs");
+    repo.git(&["add", "a"], LATER);
+    repo.home.write("app/a", "ours");
+    assert_eq!(repo.handoff()["worktree"]["unverified_count"], 1);
 }

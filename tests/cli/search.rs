@@ -67,6 +67,10 @@ fn finds_what_the_files_bytes_spell_otherwise() {
         (r"\u00c4RGER \ud83d\ude80 \u8cc7", "ärger 🚀 資"),
         (r"q\u0075ux", "quux"),
         ("zo\u{200b}rk", "zork"),
+        (r"\u001b[1mre\u001b[0mfused\u001b[K: x", "refused: x"),
+        (r"li\u001b]8;;x\u0007nked", "linked"),
+        ("cafe\u{301}s", "caf\u{e9}s"),
+        (r"caf\u00e9s", "cafe\u{301}s"),
         (r"a\/b \u003cxyz", "a/b <xyz"),
     ] {
         let bytes = String::from_utf8(Transcript::new().chat(&["HERE"]).bytes())
@@ -81,6 +85,17 @@ fn finds_what_the_files_bytes_spell_otherwise() {
         "--all",
     ]);
     assert_eq!(stored["sessions"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn finds_words_that_are_neighbours_only_in_the_output() {
+    let text = format!(
+        "<command-name>/ledger</command-name><command-message>{}</command-message>\
+         <command-args>December</command-args>",
+        "filler ".repeat(200)
+    );
+    let home = Home::with(Transcript::new().chat(&[&text]));
+    assert_eq!(turns(&home, &["ledger December"]), ["1"]);
 }
 
 proptest! {

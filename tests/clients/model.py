@@ -14,7 +14,7 @@ Json = dict[str, Any]
 ANSWER = "MOCK-ANSWER"
 # dsh attaches its whole log to a request under another key, which no model reads.
 CONVERSATION = ("messages", "input", "contents")
-HANDOFF_COMMAND = re.compile(r"^ *(\S*reader(?: \w+)? handoff .*--program=.*)$", re.MULTILINE)
+HANDOFF_COMMAND = re.compile(r"(?:^ *|in it: )(\S*reader(?: \w+)? handoff .*--program=.*)$", re.MULTILINE)
 
 
 def strings(value: object) -> Iterator[str]:

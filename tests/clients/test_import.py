@@ -66,6 +66,25 @@ class Import(ClientTest):
         self.reader("install", "dsh")
         self.resume_twice("dsh")
 
+    def test_no_client_warns_of_the_model(self):
+        for target, command in (("claude", "claude --resume"), ("pi", "pi --session"), ("codex", "codex resume")):
+            self.start(f"{command} {self.bring(target)}")
+            self.see("CHANGELOG")
+            self.type_line("go on")
+            self.see(ANSWER)
+            screen = self.tmux("capture-pane", "-p", "-S", "-200")
+            self.assertNotRegex(screen, r"(?i)model\W+imported|imported\W+(is not|could not)|not restore")
+
+    def test_a_long_history_fits_a_model(self):
+        turns = [("user", "Never touch the billing tables")]
+        turns += [(role, f"{n} {'more words ' * 2000}") for n in range(90) for role in ("assistant", "user")]
+        chat = self.write("long.jsonl", "".join(json.dumps({"role": r, "content": t}) + "\n" for r, t in turns))
+        for target, resume in RESUME.items():
+            self.run_program(*resume, self.bring(target, chat), "PROBE")
+            conversation = self.model.conversations()[-1]
+            self.assertIn("Never touch the billing tables", conversation, target)
+            self.assertLess(len(conversation), 300_000, target)
+
     def test_pi_is_started_on_a_bundle(self):
         self.start(f"{READER} import {BUNDLE} --into pi")
         self.see("unverified")

@@ -99,12 +99,17 @@ impl Case {
                 }
             }
         }
+        let copied = files(&home.path);
+        assert!(!sessions.is_empty(), "no session was found in {copied:#?}");
         // A client can leave a file with no conversation in it, which has nothing to hand off.
         sessions.retain(|session| {
             let shown = session.run(&home, "show", &["--json"]).expect_success();
             shown.json()["last_user_request"].is_string()
         });
-        assert!(!sessions.is_empty(), "no session with a request was found");
+        assert!(
+            !sessions.is_empty(),
+            "no session has a turn in `Voice::Request`"
+        );
         sessions
     }
 }

@@ -143,12 +143,18 @@ impl Inspection {
         for file in files(&home.path) {
             // The target gives these strings to its model, so JSON's escapes are no help here.
             let name = file.file_name().unwrap().display();
-            let written = format!("{}\n{}", file.display(), strings_in(&file));
+            let mut written = format!("{}\n{}", file.display(), strings_in(&file));
+            // A tag of one plain word stays in code and output. Requests are checked below.
+            for tag in TAGS.iter().filter(|tag| !tag.contains(['-', '_', ':'])) {
+                written = written.replace(tag, "");
+            }
             self.secret_and_tags(&format!("{name}, imported into {target}"), &written);
         }
         // A message may have any lines. They must not become structure in the next prompt.
         let imported = session.imported(target, &answer.json());
         self.quoted(&imported.run(&home, "handoff", &[]).expect_success(), 1);
+        let facts = imported.run(&home, "handoff", &["--json"]).json();
+        self.secret_and_tags("imported requests", &strings(&facts["requests"]));
     }
 
     /// A host's arguments hold no foreign text at all. Refusing to start a host is safe too.

@@ -10,6 +10,7 @@ mod cuts;
 mod finding;
 mod hostile;
 mod planting;
+mod reading;
 mod registry;
 mod round_trip;
 mod run;
@@ -70,10 +71,25 @@ fn trials_of(case: &Case) -> Vec<Trial> {
             hostile::text_reaches_no_output,
         ),
         trial(case, "a_cut_file_still_reads", cuts::a_cut_file_still_reads),
+        trial(
+            case,
+            "the_facts_are_as_reviewed",
+            reading::the_facts_are_as_reviewed,
+        ),
+        trial(
+            case,
+            "a_file_is_known_by_its_content",
+            reading::a_file_is_known_by_its_content,
+        ),
         hostile_id_trial(case),
     ];
     if case.is_listed() {
         trials.extend([
+            trial(
+                case,
+                "another_project_lists_nothing",
+                reading::another_project_lists_nothing,
+            ),
             trial(
                 case,
                 "list_agrees_with_show",

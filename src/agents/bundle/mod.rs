@@ -17,7 +17,7 @@ use crate::model::{Act, Change, FileEdit};
 const VERSION: &str = "1.0";
 
 /// The agent whose records a bundle holds. A bundle is imported there by default.
-pub static HOME: &Agent = &claude::AGENT;
+pub static RECORDS_AGENT: &Agent = &claude::AGENT;
 
 /// A session in a bundle reads as one of that agent's.
 pub static FORMAT: Agent = Agent {
@@ -47,11 +47,15 @@ pub(super) const TOOLS: &[Tool] = &[Tool {
 
 fn subagent_edits(input: &str, cwd: Option<&str>) -> Option<Act> {
     let paths: Vec<String> = arguments(input)?.get(SUBAGENT_EDITS_KEY).parse()?;
+    Some(edits_of(&paths, cwd))
+}
+
+fn edits_of(paths: &[String], cwd: Option<&str>) -> Act {
     let edit = |path: &String| FileEdit {
         path: paths::resolve(cwd, path),
         change: Change::Unknown,
     };
-    Some(Act::Edit {
+    Act::Edit {
         edits: paths.iter().map(edit).collect(),
-    })
+    }
 }

@@ -3,17 +3,22 @@
 use std::fmt;
 use std::path::Path;
 
+use foldhash::HashSet;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::{HOME, VERSION};
+use super::{RECORDS_AGENT, VERSION, edits_of};
 use crate::agents::{Format, annotation, claude};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::base::key::Key;
 use crate::base::paths;
 use crate::io::json::{Json, Members};
 use crate::io::jsonl;
 use crate::io::source::Source;
-use crate::model::{Origin, Session};
+use crate::model::{
+    Call, Exchange, Header, HistoryBuilder, Intent, Origin, Outcome, Output, Session, Subagent,
+    Turn,
+};
 
 /// A bundle is held whole.
 const MAX_BYTES: u64 = 2 << 30;
@@ -26,6 +31,7 @@ const KEYS: &[&str] = &[
     "messages",
     "stats",
 ];
+const LINK_KEYS: &[&str] = &["parentUuid", "leafUuid", "messageId", "sessionId"];
 
 pub struct BundleFormat;
 
@@ -36,10 +42,20 @@ impl Format for BundleFormat {
         if !source.opens_with_object()? {
             return Ok(false);
         }
-        let keys = outer_keys(&source.start_as_text(16 << 10)?);
+        let start = source.start_as_text(16 << 10)?;
+        let keys = outer_keys(&start);
         let is_own = |key: &String| KEYS.contains(&key.as_str());
         let is_telling = |key: &String| key.starts_with("exported_") && is_own(key);
-        Ok(keys.iter().any(is_telling) || (!keys.is_empty() && keys.iter().all(is_own)))
+        // Other programs save `messages` too. Theirs have a role, and a bundle's have links.
+        let record_keys = keys_of_first_message(&start);
+        if record_keys.iter().any(|key| key == "role") {
+            return Ok(false);
+        }
+        let has_session = keys.iter().any(|key| key == "session")
+            || record_keys
+                .iter()
+                .any(|key| LINK_KEYS.contains(&key.as_str()));
+        Ok(keys.iter().any(is_telling) || (has_session && keys.iter().all(is_own)))
     }
 
     fn read(&self, _: &Env, path: &Path) -> Result<Session> {
@@ -58,6 +74,16 @@ impl Format for BundleFormat {
     fn endings(&self) -> &'static [&'static str] {
         &[".json"]
     }
+}
+
+fn keys_of_first_message(start: &str) -> Vec<String> {
+    for after_name in start.split("\"messages\"").skip(1) {
+        let value = after_name.trim_start_matches(|c: char| c == ':' || c.is_whitespace());
+        if let Some(items) = value.strip_prefix('[') {
+            return outer_keys(items);
+        }
+    }
+    Vec::new()
 }
 
 /// The names of the members of the object that `start` is the start of, as far as it goes.
@@ -119,11 +145,19 @@ fn read(json: &str, path: &Path) -> Result<Session> {
         return Err(refuse("the bundle holds no conversation"));
     };
     session.origin = Some(Origin {
-        agent: about.get("tool").nonblank().unwrap_or(HOME.name.into()),
+        agent: about
+            .get("tool")
+            .nonblank()
+            .unwrap_or(RECORDS_AGENT.name.into()),
         id: about.get("source_id").nonblank().unwrap_or(id.clone()),
         project_names: project_names(about.get("original_project").nonblank(), &session),
     });
     session.header.id = id;
+    // session-share names no tool, and lists edits that failed too.
+    if about.get("tool").exists() {
+        let listed = bundle.get("context").get("modified_files").parse();
+        add_listed_edits(&mut session, listed.unwrap_or_default());
+    }
     // session-share gives a session with no name this one.
     if let Some(title) = about
         .get("title")
@@ -136,6 +170,33 @@ fn read(json: &str, path: &Path) -> Result<Session> {
         session.history.ending = Some(ending);
     }
     Ok(session)
+}
+
+/// A file that the bundle lists as changed, and that none of its calls edits, was a subagent's.
+fn add_listed_edits(session: &mut Session, mut listed: Vec<String>) {
+    let history = &mut session.history;
+    let Some(turn) = history.delegations().last().map(Exchange::last_turn) else {
+        return;
+    };
+    let mut edited = HashSet::default();
+    for exchange in &history.exchanges {
+        if let Intent::Edit(path) = exchange.intent {
+            edited.insert(path);
+        }
+    }
+    let cwd = session.header.cwd.as_deref();
+    listed.retain(|path| !edited.contains(&Key::of(&paths::resolve(cwd, path))));
+    let call = Call {
+        act: edits_of(&listed, cwd),
+        ..Call::default()
+    };
+    history.set_only_subagent(move || {
+        let mut work = HistoryBuilder::default();
+        work.push_in_memory(Turn::calling(call.clone()));
+        work.push_in_memory(Turn::answering([Output::new(None, "", Outcome::Succeeded)]));
+        let open = || Ok(work.finish_in_memory(Header::default()));
+        Subagent::found("listed", open).under_turn(turn)
+    });
 }
 
 fn as_lines(records: &[Json], capacity: usize) -> Vec<u8> {

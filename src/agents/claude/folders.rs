@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::base::project::Project;
+use crate::io::files::Entry;
 
 /// A longer name is cut, and a hash of the path is put after it.
 const MAX_NAME_BYTES: usize = 200;
@@ -50,15 +51,28 @@ pub fn is_filed_under(transcript: &Path, cwd: &str) -> bool {
     folder.is_some_and(|name| name.eq_ignore_ascii_case(name_for(cwd)))
 }
 
-/// Whether a folder may be the project's own, or that of a folder above or below it.
+/// Whether a folder is named after a path. `CLAUDE_CODE_PROJECT_DIR_NAME` can give it any name.
+pub fn is_named_after_path(folder: &str) -> bool {
+    matches!(folder.as_bytes(), [b'-', ..] | [_, b'-', b'-', ..])
+}
+
+/// First the folders that may be the project's own, or those of a folder above or below it, and
+/// then all others.
 ///
 /// Names collide, so the records have the last word. A long name is compared without its hash,
 /// which depends on the runtime that the client ran in.
-pub fn is_related(folder: &str, project: &Project) -> bool {
-    let folder = &folder.as_bytes()[..folder.len().min(MAX_NAME_BYTES)];
-    project.names().iter().any(|path| {
-        let own = dashed(path);
-        is_same_or_above(own.as_bytes(), folder) || is_same_or_above(folder, own.as_bytes())
+pub fn split_by_relation(folders: Vec<Entry>, project: &Project) -> (Vec<Entry>, Vec<Entry>) {
+    let project = project.with_links(folders.iter().map(|folder| folder.name.as_str()), dashed);
+    let own_names: Vec<String> = project
+        .spellings()
+        .iter()
+        .map(|path| dashed(path))
+        .collect();
+    folders.into_iter().partition(|Entry { name, .. }| {
+        let name = &name.as_bytes()[..name.len().min(MAX_NAME_BYTES)];
+        own_names.iter().any(|own| {
+            is_same_or_above(own.as_bytes(), name) || is_same_or_above(name, own.as_bytes())
+        })
     })
 }
 

@@ -3,19 +3,24 @@
 //! A transcript is a tree of records, with rewinds, compactions and parallel calls in it. It is
 //! read in three steps:
 //!
-//! 1. `index` makes one pass over the file. For each `record`, `turn` says what it holds, with the
-//!    help of `words` and `results`.
+//! 1. `scan` makes an `index` in one pass over the file. For each `record`, `turn` says what it
+//!    holds, with the help of `words` and `results`.
 //! 2. `branch` finds the active history in the tree, and `queue` the prompts that have no record.
 //! 3. `transcript` puts those into a history, and later loads its turns.
 
 mod branch;
 mod folders;
 mod index;
+mod jobs;
+mod locator;
 mod parallel_calls;
 mod queue;
 mod record;
 mod results;
+mod resumed;
 mod row;
+mod running;
+mod scan;
 mod store;
 mod subagents;
 mod titles;
@@ -53,6 +58,7 @@ pub static AGENT: Agent = Agent {
         "agent-notification*",
         "bash-*",
         "command-*",
+        "cross-session-message",
         "ide_*",
         "local-command-*",
         "pasted_content",
@@ -105,5 +111,5 @@ pub static AGENT: Agent = Agent {
 pub fn demo() -> Result<Session> {
     let path = Path::new("7d3c1a52-9b0e-4f6a-8c41-2e5d90b7a3f4.jsonl");
     let source = Source::from_bytes(path, include_bytes!("demo.jsonl").to_vec());
-    Ok(AGENT.sign_session(read_detached(source)?))
+    Ok(AGENT.named_session(read_detached(source)?))
 }

@@ -21,7 +21,7 @@ pub enum Operation {
         is_absorbed: Option<bool>,
     },
     /// The user took the queue back into the editor.
-    PopAll,
+    TakeBack,
 }
 
 impl Operation {
@@ -36,7 +36,7 @@ impl Operation {
                     .text()
                     .map(|reason| reason == "absorbed_mid_turn"),
             },
-            "popAll" | "popOne" => Self::PopAll,
+            "popAll" | "popOne" => Self::TakeBack,
             _ => return None,
         })
     }
@@ -60,6 +60,7 @@ pub struct Leftovers {
 pub fn replay(index: &Index, loader: &dyn Loader) -> Result<Leftovers> {
     let mut queue = Queue {
         loader,
+        // The clients that store attachments are those that say why a prompt left the queue.
         gives_reasons: index.has_attachments,
         waiting: VecDeque::new(),
         dequeued: 0,
@@ -167,7 +168,7 @@ impl Queue<'_> {
                 }
             }
             Operation::Dequeue => self.dequeued = self.waiting.len().min(self.dequeued + 1),
-            Operation::PopAll => self.waiting.truncate(self.dequeued),
+            Operation::TakeBack => self.waiting.truncate(self.dequeued),
             Operation::Remove { gist, is_absorbed } => {
                 if let Some(prompt) = self.take_removed(gist.as_deref(), moment) {
                     let is_absorbed = is_absorbed.unwrap_or(!self.gives_reasons);

@@ -135,7 +135,10 @@ pub struct Progress<'a> {
 pub struct ToolUseResult<'a> {
     pub status: Json<'a>,
     pub agent_id: Json<'a>,
+    /// A workflow's launch has this.
+    pub run_id: Json<'a>,
     pub background_task_id: Json<'a>,
+    pub interrupted: Json<'a>,
     pub content: Json<'a>,
     pub tool_stats: Json<'a>,
     pub answers: Json<'a>,
@@ -180,8 +183,29 @@ impl<'a> Record<'a> {
             .filter(move |block| block.kind.is(kind))
     }
 
+    pub fn calls(&self) -> impl Iterator<Item = &Block<'a>> {
+        let blocks = self.message.content.blocks();
+        blocks.filter(|block| block.is_call())
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = &Block<'a>> {
+        let blocks = self.message.content.blocks();
+        blocks.filter(|block| block.is_result())
+    }
+
     pub fn has_block(&self, kind: &'static str) -> bool {
         self.blocks(kind).next().is_some()
+    }
+}
+
+/// Tools that the API runs itself have blocks such as `server_tool_use` and `advisor_tool_result`.
+impl Block<'_> {
+    pub fn is_call(&self) -> bool {
+        self.kind.str().ends_with("tool_use")
+    }
+
+    pub fn is_result(&self) -> bool {
+        self.kind.str().ends_with("tool_result")
     }
 }
 

@@ -3,7 +3,7 @@
 use super::record::{Block, Record};
 use super::words;
 use crate::agents::annotation;
-use crate::base::text::{join_lines, push_line};
+use crate::base::text::{join_lines, push_line, starts_with_one_of};
 use crate::io::json::{Content, Json, Part};
 use crate::model::{Detail, IMAGE, Outcome, Output};
 
@@ -11,6 +11,11 @@ use crate::model::{Detail, IMAGE, Outcome, Output};
 pub const STOPPED: &str = "[stopped by the user while it ran]";
 pub const REFUSED: &str = "[refused by the user]";
 pub const LAUNCHED: &str = "[the subagent was started in the background]";
+/// How the client begins the result of a call that the user refused.
+const REFUSALS: &[&str] = &[
+    "The user doesn't want to proceed",
+    "The user doesn't want to take this action",
+];
 /// Stands between a question and the user's answer to it.
 pub const ANSWER: &str = " Answer: ";
 
@@ -20,8 +25,16 @@ pub fn outcome(record: &Record, block: &Block) -> Outcome {
         return outcome;
     }
     let details = &record.tool_use_result;
+    if !block.kind.is("tool_result") && block.content.get("error_code").exists() {
+        return Outcome::Failed;
+    }
     if !block.is_error.is_true() {
-        let goes_on = details.background_task_id.exists() || details.status.is("async_launched");
+        if details.interrupted.is_true() {
+            return Outcome::Stopped;
+        }
+        let goes_on = details.background_task_id.exists()
+            || details.status.is("async_launched")
+            || details.status.is("teammate_spawned");
         return if goes_on {
             Outcome::Started
         } else {
@@ -33,9 +46,7 @@ pub fn outcome(record: &Record, block: &Block) -> Outcome {
         || text.starts_with("[Request interrupted by user")
     {
         Outcome::Stopped
-    } else if record.tool_denial_kind.is("user-rejected")
-        || text.starts_with("The user doesn't want to ")
-    {
+    } else if record.tool_denial_kind.is("user-rejected") || starts_with_one_of(&text, REFUSALS) {
         Outcome::Refused
     } else {
         Outcome::Failed
@@ -46,17 +57,22 @@ pub fn output(record: &Record, block: &Block) -> Output {
     let text = text_of(block.content);
     let mut output = Output::new(block.tool_use_id.id(), text, outcome(record, block));
     let details = &record.tool_use_result;
-    if output.outcome == Outcome::Stopped {
+    if output.outcome == Outcome::Stopped && block.is_error.is_true() {
         output.content = STOPPED.into();
     } else if output.outcome == Outcome::Refused {
         let reason = record
             .user_feedback
             .nonblank()
             .or_else(|| reason_in(&output.content));
+        let is_marked = record.tool_denial_kind.exists() || record.user_feedback.exists();
         output.content = REFUSED.into();
         if let Some(reason) = reason {
             output.content += &format!(" {reason}");
-            output.detail = Detail::UserSaid(reason);
+            output.detail = if is_marked {
+                Detail::UserSaid(reason)
+            } else {
+                Detail::SeemsUserSaid(reason)
+            };
         }
     } else if output.content.starts_with("Async agent launched") {
         output.content = LAUNCHED.into();

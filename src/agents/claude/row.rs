@@ -15,6 +15,7 @@ use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::text::one_line;
 use crate::io::files;
+use crate::io::json::Json;
 use crate::io::jsonl::Block;
 use crate::io::source::Source;
 use crate::model::Header;
@@ -34,9 +35,27 @@ pub fn glance(source: &Source) -> Result<Header> {
         header.updated_at = record.timestamp.time();
         header.branch = record.git_branch.nonblank();
         header.cwd = record.cwd.nonblank();
+        header.is_hidden = is_teammates(json);
         Ok(Some(()))
     })?;
+    // A session that the user began stays theirs, whatever team it is in later.
+    if header.is_hidden {
+        let of_message = |json: &str| {
+            Ok(Record::parse(json)?
+                .is_message()
+                .then(|| is_teammates(json)))
+        };
+        header.is_hidden = LINES.first(source, of_message)? == Some(true);
+    }
     Ok(header)
+}
+
+/// Whether a teammate wrote this record. The lead's records name the team too.
+fn is_teammates(json: &str) -> bool {
+    let member = |key| Json::of(json).get(key).nonblank();
+    json.contains("\"teamName\"")
+        && member("teamName").is_some()
+        && member("agentName").is_some_and(|name| name != "team-lead")
 }
 
 /// Whether any record was written in `project`. The header is from [`glance`].
@@ -72,7 +91,7 @@ pub fn worked_in(header: &Header, project: &Project) -> Result<bool> {
         None
     })?;
     let is_filed_here = |name: &String| folders::is_filed_under(&header.path, name);
-    Ok(found.is_some() || (!names_a_folder && project.names().iter().any(is_filed_here)))
+    Ok(found.is_some() || (!names_a_folder && project.spellings().iter().any(is_filed_here)))
 }
 
 /// The start of `bytes` up to the end of the JSON string `value`, if that comes right away.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use super::{ROOT, folders, row, transcript};
+use super::{ROOT, folders, resumed, row, running, transcript};
 use crate::agents::store::glance_at_each;
 use crate::agents::{Scope, Store};
 use crate::base::digest;
@@ -22,20 +22,26 @@ impl Store for ClaudeStore {
         let Scope::Project(project) = scope else {
             return sessions_in(&project_folders(env, warnings), scope, warnings);
         };
-        let (related, others): (Vec<_>, Vec<_>) = project_folders(env, warnings)
+        let (related, others) = folders::split_by_relation(project_folders(env, warnings), project);
+        let (others, freely_named): (Vec<_>, Vec<_>) = others
             .into_iter()
-            .partition(|folder| folders::is_related(&folder.name, project));
+            .partition(|folder| folders::is_named_after_path(&folder.name));
 
-        let mut found = sessions_in(&related, scope, warnings);
+        let mut found = sessions_in(&freely_named, scope, warnings);
+        found.retain(|header| scope.admits(header));
+        found.extend(sessions_in(&related, scope, warnings));
+        let resumed = resumed::transcripts(&ROOT.locate(env), project, &found, &others);
+        found.extend(glance_at(resumed, warnings));
         found.sort_by_key(|header| Reverse(header.updated_at.clone()));
         let is_member = |header: &Header| {
-            warnings.skip_unreadable(row::worked_in(header, project)) == Some(true)
+            !header.is_hidden
+                && warnings.skip_unreadable(row::worked_in(header, project)) == Some(true)
         };
         if let Some(newest_member) = found.iter().position(is_member) {
             return found.split_off(newest_member);
         }
         // A session can move to another project, and stays filed under the one that it began in.
-        // Finding those takes a look at every session, so it is the last resort.
+        // Finding all those takes a look at every session, so it is the last resort.
         let mut moved = sessions_in(&others, scope, warnings);
         moved.retain(|header| scope.admits(header));
         moved
@@ -61,13 +67,13 @@ impl Store for ClaudeStore {
         // Finding the sessions has already warned of any folder that cannot be read.
         let warnings = &mut Warnings::default();
         let mut outputs = Vec::new();
-        for folder in project_folders(env, warnings) {
-            if scope
-                .project()
-                .is_some_and(|project| !folders::is_related(&folder.name, project))
-            {
-                continue;
-            }
+        let mut in_scope = project_folders(env, warnings);
+        if let Some(project) = scope.project() {
+            let (related, mut others) = folders::split_by_relation(in_scope, project);
+            others.retain(|folder| !folders::is_named_after_path(&folder.name));
+            in_scope = [related, others].concat();
+        }
+        for folder in in_scope {
             for session in files::entries(&folder.path, warnings) {
                 if digest::is_uuid(&session.name) {
                     let stored = files::entries(&session.path.join("tool-results"), warnings);
@@ -78,15 +84,8 @@ impl Store for ClaudeStore {
         outputs
     }
 
-    /// A running client keeps a file in `sessions/`, but one that was killed leaves it behind.
     fn is_running(&self, env: &Env, header: &Header) -> bool {
-        let folder = ROOT.locate(env).join("sessions");
-        files::with_ending(&folder, ".json", &mut Warnings::default())
-            .iter()
-            .any(|path| {
-                let client = files::read_json(path);
-                client["sessionId"] == header.id && client["pid"].as_i64().is_some_and(is_alive)
-            })
+        running::has_client(&ROOT.locate(env), &header.id)
     }
 }
 
@@ -106,19 +105,11 @@ fn sessions_in(folders: &[Entry], scope: Scope, warnings: &mut Warnings) -> Vec<
             }
         }
     }
+    glance_at(paths, warnings)
+}
+
+fn glance_at(paths: Vec<PathBuf>, warnings: &mut Warnings) -> Vec<Header> {
     glance_at_each(paths, warnings, |path| {
         row::glance(&Source::open(path)?).map(Some)
     })
-}
-
-#[cfg(unix)]
-fn is_alive(pid: i64) -> bool {
-    use rustix::process::{Pid, test_kill_process};
-    let pid = i32::try_from(pid.max(0)).ok().and_then(Pid::from_raw);
-    pid.is_some_and(|pid| test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
-}
-
-#[cfg(not(unix))]
-fn is_alive(_pid: i64) -> bool {
-    true
 }

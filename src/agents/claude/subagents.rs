@@ -1,20 +1,24 @@
 //! Finding subagents' turns, which alone hold their edits.
 //!
 //! Newer clients give each subagent a file of its own. Older ones write its records into the
-//! session's file, as a sidechain or inside `progress` records. Some do both.
+//! session's file, as a sidechain or inside `progress` records. Some do both. The files of
+//! teammates, of a workflow's agents and of some skills name no call at all.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::locator::Locator;
 use super::record::Record;
 use super::transcript::{self, Transcript};
 use crate::base::key::Key;
 use crate::base::warning::Warnings;
 use crate::io::files;
 use crate::io::source::Source;
-use crate::model::{Header, History, HistoryBuilder, Intent, Outline, Subagent};
+use crate::model::{
+    CallId, Exchange, Header, History, HistoryBuilder, Intent, Outcome, Outline, Place, Subagent,
+};
 
 /// What a transcript holds of its subagents.
 #[derive(Default)]
@@ -28,22 +32,27 @@ pub struct Traces {
 
 /// What the result of a call says of the subagent that the call started.
 pub struct Launch {
-    agent_id: String,
+    /// A teammate or a workflow has none.
+    agent_id: Option<String>,
     changed_no_file: bool,
+    result: Place,
 }
 
 impl Launch {
     /// With the id of the call.
-    pub fn of(record: &Record) -> Option<(Key, Self)> {
+    pub fn of(record: &Record, place: Place) -> Option<(Key, Self)> {
         let details = &record.tool_use_result;
+        let agent_id = details.agent_id.nonblank();
+        let starts_others = details.status.is("teammate_spawned") || details.run_id.exists();
+        if agent_id.is_none() && !starts_others {
+            return None;
+        }
         let launch = Self {
-            agent_id: details.agent_id.nonblank()?,
+            agent_id: if starts_others { None } else { agent_id },
             changed_no_file: details.tool_stats.get("editFileCount").number() == Some(0),
+            result: place,
         };
-        Some((
-            record.blocks("tool_result").next()?.tool_use_id.key()?,
-            launch,
-        ))
+        Some((record.results().next()?.tool_use_id.key()?, launch))
     }
 }
 
@@ -103,27 +112,35 @@ impl Finder {
     }
 
     pub fn find(&self, history: &History, warnings: &mut Warnings) -> Vec<Subagent> {
-        let mut subagents = Vec::new();
+        let expected: HashSet<CallId> = history.delegations().map(|it| it.call).collect();
+        let mut subagents = self.named_by_no_call(warnings);
+        let has_unnamed = !subagents.is_empty();
         let mut some_have_files = false;
         let mut some_are_inline = false;
-        for exchange in history.with_intent(Intent::Delegate) {
-            let call_id = warnings
-                .skip_unreadable(history.call(exchange))
-                .and_then(|call| call.id);
-            let call = Key::of(&call_id.unwrap_or_default());
+        for (exchange, call) in self.starting_calls(history, warnings) {
             let launch = self.launches.get(&call);
-            if let Some(subagent) = self.in_own_file(call, launch, warnings) {
+            let agent_id = launch.and_then(|launch| launch.agent_id.as_deref());
+            if let Some(subagent) = self.in_own_file(call, agent_id, warnings) {
                 subagents.push(subagent.under_turn(exchange.last_turn()));
                 some_have_files = true;
                 continue;
             }
-            match launch {
-                Some(launch) if !self.inline_agents.contains(&Key::of(&launch.agent_id)) => {
-                    if !launch.changed_no_file {
-                        subagents.push(Subagent::missing(&launch.agent_id));
-                    }
-                }
-                _ => some_are_inline = true,
+            let is_elsewhere = match (launch, agent_id) {
+                (_, Some(id)) => self.inline_agents.contains(&Key::of(id)),
+                (Some(_), None) => has_unnamed,
+                (None, None) => has_unnamed || !self.inline_runs.is_empty(),
+            };
+            let may_have_edited = match launch {
+                Some(launch) => !launch.changed_no_file,
+                None => expected.contains(&exchange.call),
+            };
+            if is_elsewhere {
+                some_are_inline = true;
+            } else if may_have_edited && (launch.is_some() || self.transcript.locator.is_some()) {
+                let by_call = || format!("{call:?}");
+                subagents.push(Subagent::missing(
+                    agent_id.map_or_else(by_call, str::to_owned),
+                ));
             }
         }
         // If every subagent has a file of its own, the turns in this one only repeat those.
@@ -133,20 +150,58 @@ impl Finder {
         subagents
     }
 
+    /// The calls that set out to start a subagent, and any other whose result names one, as a
+    /// skill's can. Each comes with the key of its id.
+    fn starting_calls<'a>(
+        &self,
+        history: &'a History,
+        warnings: &mut Warnings,
+    ) -> Vec<(&'a Exchange, Key)> {
+        let launches = self.launches.values();
+        let launch_offsets: HashSet<u64> = launches.map(|it| it.result.offset).collect();
+        let mut calls = Vec::new();
+        for exchange in history.calls() {
+            let result = history.turns[exchange.last_turn()].place;
+            let goes_on = exchange.outcome() == Outcome::Reported;
+            if (exchange.intent == Intent::Delegate
+                || goes_on
+                || launch_offsets.contains(&result.offset))
+                && let Some(call) = warnings.skip_unreadable(history.call(exchange))
+            {
+                let id = Key::of(&call.id.unwrap_or_default());
+                if exchange.intent == Intent::Delegate || self.launches.contains_key(&id) {
+                    calls.push((exchange, id));
+                }
+            }
+        }
+        calls
+    }
+
     fn in_own_file(
         &self,
         call: Key,
-        launch: Option<&Launch>,
+        agent_id: Option<&str>,
         warnings: &mut Warnings,
     ) -> Option<Subagent> {
-        let locator = Arc::clone(self.transcript.locator.as_ref()?);
-        let path = locator
-            .by_call(call, warnings)
-            .or_else(|| locator.by_id(&launch?.agent_id))?;
-        let id = path.to_string_lossy().into_owned();
-        Some(Subagent::found(id, move || {
-            transcript::read_subagent(Source::open(&path)?, locator)
-        }))
+        let locator = self.transcript.locator.as_ref()?;
+        let path = locator.by_call(call, warnings);
+        Some(in_file(path.or_else(|| locator.by_id(agent_id?))?, locator))
+    }
+
+    /// A file that some result names is left out. It is found by its call, unless that was rewound.
+    fn named_by_no_call(&self, warnings: &mut Warnings) -> Vec<Subagent> {
+        let Some(locator) = &self.transcript.locator else {
+            return Vec::new();
+        };
+        let launches = self.launches.values();
+        let named: HashSet<&str> = launches.filter_map(|it| it.agent_id.as_deref()).collect();
+        let mut subagents = Vec::new();
+        for path in locator.without_call(self.transcript.path(), warnings) {
+            if !named.contains(files::stem(&path).trim_start_matches("agent-")) {
+                subagents.push(in_file(path, locator));
+            }
+        }
+        subagents
     }
 
     fn inline(&self, run: &InlineRun) -> Subagent {
@@ -164,60 +219,10 @@ impl Finder {
     }
 }
 
-/// Finds the files that belong to a session. Its subagents, at any depth, share one.
-pub struct Locator {
-    project_folder: PathBuf,
-    subagent_folder: PathBuf,
-    /// From the `.meta.json` files, which tie a subagent to its call even if that got no result.
-    by_call: OnceLock<HashMap<Key, PathBuf>>,
-}
-
-impl Locator {
-    pub fn beside(transcript: &Path) -> Self {
-        let transcript = std::path::absolute(transcript).unwrap_or_default();
-        Self {
-            project_folder: files::folder_of(&transcript).to_owned(),
-            subagent_folder: transcript.with_extension("").join("subagents"),
-            by_call: OnceLock::new(),
-        }
-    }
-
-    /// The real path of `path`, if there is such a file within the project's folder of the store.
-    pub fn in_project_folder(&self, path: &Path) -> Option<PathBuf> {
-        files::confined(&self.project_folder, path)
-    }
-
-    fn by_call(&self, call: Key, warnings: &mut Warnings) -> Option<PathBuf> {
-        let paths = self.by_call.get_or_init(|| {
-            let mut paths = HashMap::default();
-            for entry in files::entries(&self.subagent_folder, warnings) {
-                if let Some(stem) = entry.name.strip_suffix(".meta.json")
-                    && let Some(call_id) = files::read_json(&entry.path)["toolUseId"].as_str()
-                {
-                    let transcript = self.subagent_folder.join(format!("{stem}.jsonl"));
-                    paths.insert(Key::of(call_id), transcript);
-                }
-            }
-            paths
-        });
-        self.in_project_folder(paths.get(&call)?)
-    }
-
-    fn by_id(&self, agent_id: &str) -> Option<PathBuf> {
-        let name = format!("agent-{agent_id}.jsonl");
-        self.in_project_folder(&self.subagent_folder.join(&name))
-            // Client 2.0 keeps it beside the session.
-            .or_else(|| self.in_project_folder(Path::new(&name)))
-            // A fork leaves it with the session that it was forked from.
-            .or_else(|| self.with_any_session(&name))
-    }
-
-    fn with_any_session(&self, name: &str) -> Option<PathBuf> {
-        let entries = self.project_folder.read_dir().ok()?.flatten();
-        let mut sessions =
-            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        sessions.find_map(|session| {
-            self.in_project_folder(&session.path().join("subagents").join(name))
-        })
-    }
+fn in_file(path: PathBuf, locator: &Arc<Locator>) -> Subagent {
+    let id = path.to_string_lossy().into_owned();
+    let locator = Arc::clone(locator);
+    Subagent::found(id, move || {
+        transcript::read_subagent(Source::open(&path)?, locator)
+    })
 }

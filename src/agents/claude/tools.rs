@@ -5,7 +5,16 @@ use crate::agents::tools::{self, Does, Tool, arguments};
 use crate::base::paths;
 use crate::model::{Act, Call, Change, FileEdit, TodoUpdate};
 
+const WRITE: Does = Does::Write {
+    path: &["file_path"],
+    content: &["content"],
+};
+
 pub const TOOLS: &[Tool] = &[
+    Tool {
+        names: &["Write", "Edit", "MultiEdit"],
+        does: Does::Special(edit_of_clients_file),
+    },
     Tool {
         names: &["Bash", "PowerShell"],
         does: Does::Run {
@@ -35,10 +44,7 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         names: &["Write"],
-        does: Does::Write {
-            path: &["file_path"],
-            content: &["content"],
-        },
+        does: WRITE,
     },
     Tool {
         names: &["Edit", "MultiEdit", "NotebookEdit"],
@@ -74,10 +80,20 @@ pub const TOOLS: &[Tool] = &[
         does: Does::Ask,
     },
     Tool {
-        names: &["Task", "Agent"],
+        names: &["Task", "Agent", "Workflow"],
         does: Does::Delegate {
-            task: &["description"],
+            task: &["description", "name"],
         },
+    },
+    Tool {
+        names: &[
+            "Skill",
+            "SlashCommand",
+            "EnterPlanMode",
+            "EnterWorktree",
+            "SendMessage",
+        ],
+        does: Does::Other,
     },
 ];
 
@@ -103,24 +119,27 @@ fn update_task(input: &str, _: Option<&str>) -> Option<Act> {
 
 pub fn call(block: &Block, cwd: Option<&str>) -> Call {
     let input = block.input.raw().unwrap_or("{}");
-    let mut call = tools::call(TOOLS, block.id, block.name, input, cwd);
-    // The client writes its own plans and memories with the same tools as the project's files.
-    if let Act::Edit { edits } = &mut call.act
-        && let [FileEdit { path, change }] = &mut edits[..]
-    {
-        if is_plan_file(path, cwd) {
-            call.act = match change {
-                Change::Write(text) => Act::Plan {
-                    text: std::mem::take(text),
-                    is_draft: true,
-                },
-                _ => Act::Other,
-            };
-        } else if is_memory_file(path) {
-            call.act = Act::Other;
-        }
+    tools::call(TOOLS, block.id, block.name, input, cwd)
+}
+
+/// The client writes its own plans and memories with the same tools as the project's files.
+fn edit_of_clients_file(input: &str, cwd: Option<&str>) -> Option<Act> {
+    // This spares nearly every edit from being parsed twice.
+    if !input.contains("plans") && !input.contains("memory") {
+        return None;
     }
-    call
+    let Act::Edit { mut edits } = WRITE.act(input, cwd)? else {
+        return None;
+    };
+    let FileEdit { path, change } = edits.pop()?;
+    match change {
+        Change::Write(text) if is_plan_file(&path, cwd) => Some(Act::Plan {
+            text,
+            is_draft: true,
+        }),
+        _ if is_plan_file(&path, cwd) || is_memory_file(&path) => Some(Act::Other),
+        _ => None,
+    }
 }
 
 /// Whether `path` is like `~/.claude/plans/x.md`. A project may have a `.claude/plans` of its own.
@@ -131,7 +150,9 @@ fn is_plan_file(path: &str, cwd: Option<&str>) -> bool {
     let Some((owner, config_name)) = config_folder.rsplit_once('/') else {
         return false;
     };
-    let is_home = owner == "/root" || matches!(owner.rsplit('/').nth(1), Some("home" | "Users"));
+    let is_home = owner == "/root"
+        || owner.ends_with('~')
+        || matches!(owner.rsplit('/').nth(1), Some("home" | "Users"));
     let is_project = cwd.is_some_and(|cwd| paths::below(&paths::normalize(cwd), owner) == Some(""));
     config_name.starts_with(".claude") && (is_home || !is_project)
 }

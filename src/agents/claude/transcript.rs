@@ -7,10 +7,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::index::{Index, Kind, Node};
+use super::locator::Locator;
 use super::queue::{self, Leftovers, Queued};
 use super::record::{LINES, Record};
-use super::subagents::{self, Locator};
-use super::{AGENT, SOURCE, branch};
+use super::{AGENT, SOURCE, branch, scan, subagents};
 use crate::agents::Format;
 use crate::agents::format::not_a_transcript;
 use crate::base::env::Env;
@@ -56,7 +56,7 @@ pub fn read_subagent(source: Source, locator: Arc<Locator>) -> Result<Session> {
 
 fn read_as(source: Source, locator: Option<Arc<Locator>>, is_subagent: bool) -> Result<Session> {
     let mut history = HistoryBuilder::default();
-    let mut index = Index::build(&source, is_subagent, &mut history)?;
+    let mut index = scan::index(&source, is_subagent, &mut history)?;
     if !is_subagent && index.nodes.is_empty() && index.subagents.has_inline_turns() {
         // The user named a subagent's own file.
         return read_as(source, locator, true);
@@ -316,6 +316,10 @@ pub struct Transcript {
 }
 
 impl Transcript {
+    pub fn path(&self) -> &Path {
+        self.source.path()
+    }
+
     fn with_record<T>(&self, place: Place, take: impl FnOnce(&Record) -> T) -> Result<T> {
         self.source.record(place.span(), |json| {
             let record = Record::parse(json)?;

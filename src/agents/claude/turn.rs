@@ -16,14 +16,13 @@ pub const DOCUMENT: &str = "[document content unavailable]";
 
 #[rustfmt::skip]
 const KNOWN_BLOCKS: &[&str] = &[
-    "text", "tool_use", "tool_result", "thinking", "image", "document", "redacted_thinking",
-    "input_text", "output_text",
+    "text", "thinking", "image", "document", "redacted_thinking", "input_text", "output_text",
 ];
 
 impl Record<'_> {
     pub fn turn(&self) -> Option<Turn> {
         let mut turn = self.light_turn()?;
-        for block in self.blocks("tool_result") {
+        for block in self.results() {
             turn.results.push(results::output(self, block));
         }
         for block in self.blocks("thinking") {
@@ -33,7 +32,7 @@ impl Record<'_> {
     }
 
     pub fn outline(&self, place: Place) -> Option<Outline> {
-        let results = self.blocks("tool_result").map(|block| {
+        let results = self.results().map(|block| {
             let call_id = block.tool_use_id.id();
             Mark::Result(
                 call_id.as_deref().map(Key::of),
@@ -70,7 +69,7 @@ impl Record<'_> {
             copy.task,
             copy.plan,
         ];
-        if changes_the_turn.iter().any(|field| field.exists()) {
+        if changes_the_turn.iter().any(|field| field.exists()) || copy.interrupted.is_true() {
             return None;
         }
         let len = self.timestamp.end_in(json)?;
@@ -93,6 +92,9 @@ impl Record<'_> {
         if kind == "user" && self.origin.get("kind").is("import") {
             return Some(annotation::note(self.reader_import, self.plain_text()));
         }
+        if kind == "user" && annotation::is_marked_as_typed(self.reader_import) {
+            return Some(Turn::saying(Voice::Request, self.plain_text()));
+        }
         let hidden_by = [
             self.is_meta,
             self.is_virtual,
@@ -105,6 +107,7 @@ impl Record<'_> {
             "user" => user_turn(&self.message.content, self.origin),
             "assistant" if !self.is_from_client() => self.reply(),
             "attachment" => self.queued_command(),
+            "system" => self.goal(),
             "queue-operation" => mid_turn_prompt(self.content, self.origin),
             _ => None,
         }
@@ -118,16 +121,27 @@ impl Record<'_> {
     fn reply(&self) -> Option<Turn> {
         let mut turn = Turn::saying(Voice::Reply, self.plain_text());
         let cwd = self.folder();
-        for block in self.blocks("tool_use") {
+        for block in self.calls() {
             turn.calls.push(tools::call(block, cwd.as_deref()));
         }
         if !turn.text.is_empty() || !turn.calls.is_empty() {
             Some(turn)
+        } else if self.results().next().is_some() {
+            Some(Turn::answering([]))
         } else if self.has_block("thinking") {
             Some(Turn::saying(Voice::Thought, ""))
         } else {
             None
         }
+    }
+
+    /// The client records some of its own commands as notices. Of those, only a goal is a request.
+    fn goal(&self) -> Option<Turn> {
+        let content = self.content.text()?;
+        if !self.subtype.is("local_command") || !content.starts_with("<command-name>/goal<") {
+            return None;
+        }
+        user_turn(&self.content.parse()?, self.origin)
     }
 
     /// The attachment that hands the model something which arrived while it worked.
@@ -154,12 +168,31 @@ impl Record<'_> {
     /// How the session ended, if no request or reply follows this record.
     pub fn ending(&self) -> Option<Ending> {
         match &*self.kind.str() {
+            "user" if annotation::is_marked_as_typed(self.reader_import) => None,
             "user" if self.is_interruption() => Some(Ending::by_user()),
             "user" => annotation::ending(self.reader_import),
             "assistant" if self.is_from_client() => self.client_error(),
             "assistant" if self.breaks_off() => Some(Ending::in_mid_reply()),
+            "system" if self.subtype.is("api_error") => Some(self.retried_error()),
             _ => None,
         }
+    }
+
+    /// The client writes this before each new attempt, so it is last if the user quit meanwhile.
+    fn retried_error(&self) -> Ending {
+        let body = self.error.get("error");
+        let messages = [
+            body.get("error").get("message"),
+            body.get("message"),
+            self.error.get("formatted"),
+            self.error.get("message"),
+        ];
+        let message = messages.into_iter().find_map(Json::nonblank);
+        let is_limit = self.error.get("status").number() == Some(429);
+        limits::failed_request(
+            message.as_deref().unwrap_or("It was being retried."),
+            is_limit,
+        )
     }
 
     fn is_interruption(&self) -> bool {
@@ -202,14 +235,17 @@ impl Record<'_> {
 
     /// Whether it starts by naming a command, which is how the client records its own commands.
     pub fn may_be_clients_command(&self) -> bool {
-        !self.origin.exists() && self.opening_text().starts_with("<command-name>")
+        let is_notice = self.subtype.is("local_command") && self.goal().is_some();
+        is_notice || (!self.origin.exists() && self.opening_text().starts_with("<command-name>"))
     }
 
-    /// Whether it is the client's answer to one of its own commands. The answer to `/plan` does
-    /// not count, because that command also passes its words on to the model.
+    /// Whether it is the client's answer to one of its own commands. The answers to `/plan` and to
+    /// a new `/goal` do not count, because those commands also pass their words on to the model.
     pub fn is_command_output(&self) -> bool {
-        let is_output =
-            |text: &str| text.starts_with("<local-command-std") && !text.contains("plan mode");
+        let is_output = |text: &str| {
+            let is_passed_on = text.contains("plan mode") || text.contains(">Goal set");
+            text.starts_with("<local-command-std") && !is_passed_on
+        };
         is_output(self.opening_text())
             || (self.subtype.is("local_command") && is_output(&self.content.str()))
     }
@@ -225,6 +261,7 @@ impl Record<'_> {
     pub fn count_unknown_blocks(&self) -> usize {
         let blocks = self.message.content.blocks();
         blocks
+            .filter(|block| !block.is_call() && !block.is_result())
             .filter(|block| !KNOWN_BLOCKS.contains(&&*block.kind.str()))
             .count()
     }
@@ -269,6 +306,12 @@ fn user_turn(content: &Content<Block>, origin: Json) -> Option<Turn> {
                 turn.voice = Voice::Shell;
                 turn.results
                     .push(Output::new(None, output, Outcome::Unknown));
+            }
+            Words::Event(event) => {
+                if turn.voice != Voice::Request {
+                    turn.voice = Voice::Note;
+                    push_line(&mut turn.text, event);
+                }
             }
             Words::Notification(notification) => turn.results.push(results::report(notification)),
         }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::agents::injected;
 use crate::base::text::starts_with_one_of;
 
 /// Elements that the client or an editor puts before or after real text.
@@ -27,6 +28,8 @@ const NOTIFICATIONS: &[&str] = &[
     "<bash-notification>",
     "<teammate-message",
 ];
+
+const PEER_OPENING: &str = "Another Claude session sent a message";
 
 const INTERRUPTIONS: &[&str] = &[
     "[Request interrupted by user]",
@@ -60,6 +63,8 @@ pub enum Words<'a> {
     ShellOutput(String),
     /// A task in the background has ended.
     Notification(&'a str),
+    /// Another session, a server or a timer sent it.
+    Event(&'a str),
 }
 
 /// `is_by_human` says that the client marked the record as typed, which older clients never do.
@@ -85,7 +90,7 @@ pub fn classify(text: &str, is_by_human: bool) -> Words<'_> {
     {
         return Words::ShellCommand(command);
     }
-    if starts_with_one_of(start, &["<bash-stdout>", "<bash-stderr>"]) {
+    if starts_with_one_of(start, &["<bash-stdout>", "<bash-stderr>"]) && start.contains("</bash-") {
         let streams =
             ["bash-stdout", "bash-stderr"].map(|tag| inside(text, tag).unwrap_or_default());
         return Words::ShellOutput(streams.join("\n").trim().to_owned());
@@ -98,11 +103,31 @@ pub fn classify(text: &str, is_by_human: bool) -> Words<'_> {
         Words::Typed(unwrap_pastes(text))
     } else if starts_with_one_of(start, UNMARKED_OPENINGS) {
         Words::Injected
-    } else if starts_with_one_of(start, NOTIFICATIONS) {
+    } else if starts_with_one_of(start, NOTIFICATIONS) && !is_followed_by_words(start) {
         Words::Notification(start)
+    } else if injected::is_event(start) || start.starts_with(PEER_OPENING) {
+        Words::Event(start)
     } else {
         Words::Typed(unwrap_pastes(&without_reminders(text)).into_owned().into())
     }
+}
+
+/// Whether someone has pasted a notification, and typed something after it.
+fn is_followed_by_words(notification: &str) -> bool {
+    /// The client may add such a line of its own.
+    const OWN_OPENINGS: &[&str] = &["Full transcript available", "Read the output file"];
+    let Some((_, last_tag)) = notification.rsplit_once("</") else {
+        return false;
+    };
+    let after = last_tag
+        .split_once('>')
+        .map_or("", |(_, after)| after.trim());
+    !after.is_empty() && !starts_with_one_of(after, OWN_OPENINGS)
+}
+
+/// Whether a request with these words would be read as just these words.
+pub fn reads_back_unchanged(text: &str) -> bool {
+    matches!(classify(text, true), Words::Typed(typed) if typed == text)
 }
 
 /// Whether a line that was typed in mid-turn is one of the client's own commands.

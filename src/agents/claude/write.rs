@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::{ROOT, folders, titles};
+use super::{ROOT, folders, titles, words};
 use crate::agents::writer::write_line;
 use crate::agents::{Body, Message, NewCall, NewSession, Retold, Writer, annotation};
 use crate::base::digest;
@@ -29,7 +29,8 @@ impl Writer for ClaudeWriter {
     }
 
     fn write(&self, _: &Env, new: &NewSession, path: &Path, out: &mut dyn Write) -> Result<()> {
-        let mut chain = RecordChain::new(new.id, new.cwd, None, Destination::Store);
+        let mut chain =
+            RecordChain::new(new.id, new.cwd, new.branch.as_deref(), Destination::Store);
         new.each_message(|message| {
             for record in chain.records_of(&message) {
                 write_line(out, path, &record)?;
@@ -99,6 +100,9 @@ impl RecordChain {
             Body::Request(text) => {
                 let mut request = user_record(json!(text));
                 request["origin"] = json!({"kind": "human"});
+                if !words::reads_back_unchanged(text) {
+                    annotation::mark_as_typed(&mut request);
+                }
                 vec![request]
             }
             Body::Note(text, retold) => vec![note(text, retold)],
@@ -177,6 +181,7 @@ fn user_record(content: Value) -> Value {
     json!({"type": "user", "message": {"role": "user", "content": content}})
 }
 
+/// It names no model, because the client would try to resume with that one.
 fn assistant_record(reply_id: &str, block: Value) -> Value {
     json!({
         "type": "assistant",
@@ -184,7 +189,6 @@ fn assistant_record(reply_id: &str, block: Value) -> Value {
             "id": reply_id,
             "type": "message",
             "role": "assistant",
-            "model": "imported",
             "content": [block],
             "stop_reason": null,
             "stop_sequence": null,

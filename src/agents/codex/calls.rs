@@ -7,15 +7,16 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::script;
 use super::thread::{Entry, Kind};
+use super::{script, tools};
 use crate::base::key::Key;
 use crate::io::json::Json;
-use crate::model::{self, Mark, Outcome};
+use crate::model::{self, Act, Mark, Outcome};
 
 #[derive(Clone, Copy)]
 pub struct Call {
     pub id: Key,
+    is_shell: bool,
     /// For a script whose events tell all that it did, how many of them it leaves.
     event_count: Option<usize>,
     /// For a poll, the process that it asks after.
@@ -25,6 +26,7 @@ pub struct Call {
 pub struct Output {
     pub id: Key,
     outcome: Outcome,
+    tells_exit_status: bool,
     /// The process that the call left running.
     process: Option<i64>,
     /// The thread of the subagent that the call started.
@@ -35,6 +37,7 @@ impl Call {
     pub fn of(id: Key, call: &model::Call) -> Self {
         let mut own = Self {
             id,
+            is_shell: tools::SHELLS.contains(&&*call.name) && matches!(call.act, Act::Run { .. }),
             event_count: None,
             polled_process: None,
         };
@@ -48,10 +51,11 @@ impl Call {
 }
 
 impl Output {
-    pub fn of(id: Key, output: &model::Output) -> Self {
+    pub fn of(id: Key, output: &model::Output, tells_exit_status: bool) -> Self {
         let mut own = Self {
             id,
             outcome: output.outcome,
+            tells_exit_status,
             process: None,
             subagent: None,
         };
@@ -80,8 +84,17 @@ pub fn join(entries: &mut [Entry]) {
                 id,
                 outcome,
                 process,
+                tells_exit_status,
                 ..
             }) => {
+                let is_of_shell = joiner.calls.get(&id).is_some_and(|call| call.is_shell);
+                if is_of_shell && outcome == Outcome::Succeeded && !tells_exit_status {
+                    for mark in &mut entries[at].outlines[0].marks {
+                        if let Mark::Result(_, outcome) = mark {
+                            *outcome = Outcome::Returned;
+                        }
+                    }
+                }
                 joiner.note_output(id, outcome, process, at, entries);
             }
             _ => {}
@@ -103,6 +116,7 @@ struct OpenCall {
     entries: Vec<usize>,
     events_due: Option<usize>,
     polled_process: Option<i64>,
+    is_shell: bool,
     has_own_event: bool,
 }
 
@@ -123,6 +137,7 @@ impl Joiner {
             entries: vec![at],
             events_due: call.event_count,
             polled_process: call.polled_process,
+            is_shell: call.is_shell,
             has_own_event: false,
         };
         self.calls.insert(call.id, open);
@@ -159,9 +174,11 @@ impl Joiner {
         let Some(call) = self.calls.get_mut(&id) else {
             return;
         };
-        self.scripts.retain(|script| *script != id);
+        if call.events_due.is_some() {
+            self.scripts.retain(|script| *script != id);
+        }
         call.entries.push(at);
-        if call.has_own_event || (call.events_due == Some(0) && outcome == Outcome::Succeeded) {
+        if call.has_own_event || (call.events_due == Some(0) && outcome.is_accepted()) {
             call.hide(entries);
         } else if let Some(polled) = call.polled_process {
             if outcome != Outcome::Started

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::record::{Payload, text_of};
 use super::tools::TOOLS;
+use super::words;
 use crate::agents::tools::{act_of, command_line};
 use crate::base::paths;
 use crate::base::text::push_line;
@@ -15,8 +16,8 @@ pub const PROPOSED: &str = "Proposed.";
 impl Payload<'_> {
     pub fn turns_of_event(&self, cwd: Option<&str>) -> Vec<Turn> {
         match &*self.kind.str() {
-            "UserMessage" => vec![Turn::saying(Voice::Request, text_of(self.content))],
-            "user_message" => vec![Turn::saying(Voice::Request, self.message_with_images())],
+            "UserMessage" => vec![words::turn_of(text_of(self.content))],
+            "user_message" => vec![words::turn_of(self.message_with_images())],
             "thread_goal_updated" => {
                 vec![Turn::saying(
                     Voice::Request,
@@ -94,6 +95,7 @@ fn exchange(tool: &str, input: Value, cwd: Option<&str>, output: Output) -> Vec<
         name: tool.into(),
         input,
         act,
+        is_built_in: true,
     };
     vec![Turn::calling(call), Turn::answering([output])]
 }

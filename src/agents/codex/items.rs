@@ -1,22 +1,14 @@
 //! The turns in a `response_item`, which tells what the model saw.
 
-use super::record::{Payload, SUMMARY_OPENING, text_of, text_without};
+use super::record::{Payload, text_of, text_without};
 use super::tools::TOOLS;
+use super::words;
 use crate::agents::{annotation, tools};
 use crate::base::text::starts_with_one_of;
 use crate::io::json::Json;
 use crate::model::{Call, Outcome, Output, Turn, Voice, envelope};
 
 pub const NO_SEARCH_RESULTS: &str = "[the results are not stored]";
-
-/// How the parts begin that the client adds in the user's role. They matter only in a rollout
-/// that has no events, since events hold just what was typed.
-#[rustfmt::skip]
-const INJECTED_OPENINGS: &[&str] = &[
-    "# AGENTS.md instructions", "<environment_context>", "<user_instructions>", "<skill>",
-    "<user_shell_command>", "<codex_internal_context", "<image", "</image>", "<turn_aborted>",
-    "<user_action>", SUMMARY_OPENING,
-];
 
 /// An output has no flag for an error. This is how the client's own errors begin.
 #[rustfmt::skip]
@@ -40,7 +32,7 @@ impl Payload<'_> {
             "function_call" | "custom_tool_call" | "local_shell_call" => {
                 vec![Turn::calling(self.call(cwd))]
             }
-            "function_call_output" | "custom_tool_call_output" if self.call_id.exists() => {
+            "function_call_output" | "custom_tool_call_output" if self.answers_a_call() => {
                 vec![Turn::answering([annotation::result(
                     self.reader_import,
                     self.output(),
@@ -65,9 +57,22 @@ impl Payload<'_> {
         }
     }
 
+    /// An output with a name and no id is a notice that a tool sent by itself.
+    fn answers_a_call(&self) -> bool {
+        self.call_id.exists() || !self.name.exists()
+    }
+
+    /// Whether this output says how its command ended.
+    pub fn tells_exit_status(&self) -> bool {
+        const HEAD_BYTES: usize = 400;
+        let output = self.output.raw().unwrap_or_default();
+        let head = &output[..output.floor_char_boundary(HEAD_BYTES)];
+        let has_code = head.contains("Exit code: ") || head.contains("exited with code ");
+        has_code || head.starts_with("\"{") || self.reader_import.exists()
+    }
+
     fn user_turn(&self) -> Turn {
-        let is_injected = |part: &str| starts_with_one_of(part.trim_start(), INJECTED_OPENINGS);
-        let text = text_without(self.content, is_injected);
+        let text = text_without(self.content, words::is_context);
         if let Some(notice) = text.strip_prefix("<subagent_notification>") {
             report(
                 notice
@@ -78,7 +83,7 @@ impl Payload<'_> {
         {
             annotation::note(self.reader_import, text)
         } else {
-            Turn::saying(Voice::Request, text)
+            words::turn_of(text)
         }
     }
 
@@ -128,10 +133,10 @@ fn outcome_of(head: &str, text: &str) -> Outcome {
         Outcome::Stopped
     } else if is_notice("rejected by user") {
         Outcome::Refused
+    } else if head.starts_with("Script failed") || starts_with_one_of(text, FAILURE_OPENINGS) {
+        Outcome::Failed
     } else {
-        let failed =
-            head.starts_with("Script failed") || starts_with_one_of(text, FAILURE_OPENINGS);
-        Outcome::of_error_flag(failed)
+        Outcome::Succeeded
     }
 }
 

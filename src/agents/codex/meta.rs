@@ -1,12 +1,15 @@
 //! What a rollout says of its thread, in its first and its last record.
 
 use super::AGENT;
-use super::record::{LINES, Record};
+use super::record::{LINES, Record, text_of};
 use crate::agents::format::not_a_transcript;
 use crate::base::error::Result;
 use crate::base::time::Time;
 use crate::io::source::Source;
 use crate::model::Header;
+
+/// The threads that the client starts by itself.
+const OWN_THREADS: &[&str] = &["subagent", "guardian_review", "memory_consolidation"];
 
 pub struct Meta {
     pub header: Header,
@@ -29,7 +32,11 @@ pub struct Base {
 impl Meta {
     pub fn read(source: &Source) -> Result<Self> {
         let meta = LINES.header(source, |json| Self::of(&Record::parse(json).ok()?, source))?;
-        meta.ok_or_else(|| not_a_transcript(AGENT.label, source.path()))
+        let mut meta = meta.ok_or_else(|| not_a_transcript(AGENT.label, source.path()))?;
+        if meta.header.cwd.is_none() {
+            meta.header.cwd = LINES.header(source, folder_told_to_model)?;
+        }
+        Ok(meta)
     }
 
     fn of(record: &Record, source: &Source) -> Option<Self> {
@@ -56,7 +63,8 @@ impl Meta {
         Some(Self {
             header,
             created_at: meta.timestamp.time().or_else(|| record.timestamp.time()),
-            is_subagent: meta.thread_source.is("subagent") || meta.source.get("subagent").exists(),
+            is_subagent: OWN_THREADS.contains(&&*meta.thread_source.str())
+                || meta.source.get("subagent").exists(),
             history_mode: meta.history_mode.str().into(),
             base: base(),
             first_own_ordinal: meta.subagent_history_start_ordinal.number().unwrap_or(0),
@@ -71,4 +79,13 @@ impl Meta {
             ..self.header.clone()
         })
     }
+}
+
+/// The first clients noted the folder only in the context that they gave the model.
+fn folder_told_to_model(json: &str) -> Option<String> {
+    let text = text_of(Record::parse(json).ok()?.payload.content);
+    let (_, rest) = text
+        .strip_prefix("<environment_context>")?
+        .split_once("<cwd>")?;
+    Some(rest.split_once("</cwd>")?.0.to_owned())
 }

@@ -4,9 +4,11 @@
 //! files. The database only adds their names, so nothing hides when it is missing or locked.
 
 mod calls;
+mod copies;
 mod events;
 mod items;
 mod meta;
+mod moved;
 mod names;
 mod record;
 mod rollouts;
@@ -14,6 +16,7 @@ mod script;
 mod store;
 mod thread;
 mod tools;
+mod words;
 mod write;
 
 use super::{Agent, CallerVariables, FirstPrompt, Host, Root};
@@ -34,6 +37,7 @@ pub static AGENT: Agent = Agent {
     tags: &[
         "codex_*",
         "environment_context",
+        "heartbeat",
         "skill",
         "skill_instructions*",
         "subagent_notification",
@@ -46,6 +50,7 @@ pub static AGENT: Agent = Agent {
     added_words: &[
         "exec_command cmd apply_patch web_search shell plan",
         events::PROPOSED,
+        words::ANSWER,
         items::NO_SEARCH_RESULTS,
     ],
     caller: CallerVariables {

@@ -47,7 +47,7 @@ fn read_index(root: &Path, warnings: &mut Warnings) -> Names {
     names
 }
 
-fn newest_database(root: &Path, warnings: &mut Warnings) -> Option<PathBuf> {
+pub fn newest_database(root: &Path, warnings: &mut Warnings) -> Option<PathBuf> {
     let versions = files::entries(root, warnings)
         .into_iter()
         .filter_map(|entry| {

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
+use super::words::SUMMARY_OPENING;
 use crate::agents::{annotation, limits};
 use crate::base::text::join_lines;
 use crate::io::json::{Content, Json, Object};
@@ -17,13 +18,17 @@ pub const LINES: JsonLines = JsonLines {
     record_keys: &["payload"],
 };
 
-/// How the client introduces a compaction's summary to the model.
-pub const SUMMARY_OPENING: &str = "Another language model started";
-
 #[rustfmt::skip]
 const KNOWN_TYPES: &[&str] = &[
     "session_meta", "response_item", "event_msg", "compacted", "turn_context", "world_state",
-    "token_usage_record", "inter_agent_communication_metadata",
+    "token_usage_record", "inter_agent_communication_metadata", "security_risk_score",
+    "dynamic_tools_updated", "id_allocation",
+];
+
+/// The first clients wrote these items with no record around them.
+#[rustfmt::skip]
+const BARE_ITEMS: &[&str] = &[
+    "message", "reasoning", "function_call", "function_call_output", "local_shell_call",
 ];
 
 #[derive(Default, Deserialize)]
@@ -34,6 +39,7 @@ pub struct Record<'a> {
     pub timestamp: Json<'a>,
     pub ordinal: Json<'a>,
     pub payload: Object<Payload<'a>>,
+    record_type: Json<'a>,
 }
 
 /// A record's payload, or the item within one.
@@ -103,7 +109,28 @@ struct Block<'a> {
 
 impl<'a> Record<'a> {
     pub fn parse(json: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(json)
+        let record: Self = serde_json::from_str(json)?;
+        let Some(kind) = record.kind_if_bare(json) else {
+            return Ok(record);
+        };
+        Ok(Self {
+            kind: Json::of(kind),
+            payload: serde_json::from_str(json)?,
+            ..record
+        })
+    }
+
+    /// For a line of the first clients, the type that later ones give its record, as JSON.
+    fn kind_if_bare(&self, json: &str) -> Option<&'static str> {
+        if self.record_type.is("state") {
+            Some(r#""world_state""#)
+        } else if BARE_ITEMS.contains(&&*self.kind.str()) {
+            Some(r#""response_item""#)
+        } else if !self.kind.exists() && is_bare_header(json) {
+            Some(r#""session_meta""#)
+        } else {
+            None
+        }
     }
 
     pub fn is_known(&self) -> bool {
@@ -140,10 +167,8 @@ impl<'a> Record<'a> {
             return annotation::ending(payload.reader_import);
         }
         let failure = |message: Json, info: Json| {
-            Some(limits::failed_request(
-                &message.str(),
-                info.is("usage_limit_exceeded"),
-            ))
+            let is_limit = info.str().ends_with("limit_exceeded");
+            Some(limits::failed_request(&message.str(), is_limit))
         };
         match &*payload.kind.str() {
             "task_complete" | "turn_complete" if payload.error.exists() => failure(
@@ -162,6 +187,14 @@ impl Payload<'_> {
     pub fn any_id(&self) -> Option<String> {
         self.call_id.id().or_else(|| self.id.id())
     }
+}
+
+fn is_bare_header(json: &str) -> bool {
+    let Ok(members) = serde_json::from_str::<serde_json::Map<_, _>>(json) else {
+        return false;
+    };
+    let is_of_header = |key: &String| ["id", "timestamp", "instructions", "git"].contains(&&**key);
+    members.contains_key("instructions") && members.keys().all(is_of_header)
 }
 
 fn summary(message: &str) -> &str {

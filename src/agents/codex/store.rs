@@ -5,11 +5,12 @@ use std::path::Path;
 use super::meta::Meta;
 use super::record::{LINES, Record};
 use super::rollouts::{self, Archived};
-use super::{ROOT, names, thread};
+use super::{ROOT, moved, names, thread};
 use crate::agents::store::glance_at_each;
 use crate::agents::{Scope, Store};
 use crate::base::env::Env;
 use crate::base::error::Result;
+use crate::base::project::Project;
 use crate::base::warning::Warnings;
 use crate::io::source::Source;
 use crate::model::{Header, Session};
@@ -29,11 +30,22 @@ impl Store for CodexStore {
         let mut rollouts = rollouts::newest_of_each(&root, archived, warnings);
         rollouts.retain(|rollout| scope.admits_id(&rollout.thread));
 
+        let may_have_moved = match scope.project() {
+            Some(project) => moved::suspects(&root, &rollouts, project),
+            None => Default::default(),
+        };
         let paths = rollouts.into_iter().map(|rollout| rollout.path).collect();
         let mut headers = glance_at_each(paths, warnings, |path| {
             let meta = Meta::read(&Source::open_start(path)?)?;
-            if (meta.is_subagent && !is_by_id) || !scope.admits(&meta.header) {
+            if meta.is_subagent && !is_by_id {
                 return Ok(None);
+            }
+            if !scope.admits(&meta.header) {
+                let is_here_now = may_have_moved.contains(path)
+                    && scope.admits_cwd(moved::last_folder(path)?.as_deref());
+                if !is_here_now {
+                    return Ok(None);
+                }
             }
             meta.dated_header(&Source::open_end(path)?).map(Some)
         });
@@ -62,6 +74,11 @@ impl Store for CodexStore {
         let mut session = thread::read(&header.path, &rollouts::root_of(&header.path, env))?;
         session.header.title = header.title;
         session.titled_by_first_request()
+    }
+
+    fn worked_in(&self, header: &Header, project: &Project) -> Result<bool> {
+        let scope = Scope::Project(project);
+        Ok(scope.admits(header) || scope.admits_cwd(moved::last_folder(&header.path)?.as_deref()))
     }
 
     fn is_all_in_file(&self, header: &Header) -> bool {

@@ -1,5 +1,6 @@
 //! From a thread's rollout files to a session.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -7,13 +8,15 @@ use foldhash::HashMap;
 use super::meta::Meta;
 use super::record::{LINES, Record};
 use super::rollouts::{self, Archived};
-use super::{AGENT, calls, names};
+use super::{AGENT, calls, copies, names};
 use crate::agents::Format;
+use crate::agents::folders::Folders;
 use crate::agents::records::{Parsed, RecordFile, RecordFiles};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::warning::{Code, Warnings};
+use crate::io::jsonl::{Damage, Span};
 use crate::io::source::Source;
 use crate::model::{Ending, HistoryBuilder, Outline, Place, Session, Subagent, Turn, Voice};
 
@@ -55,10 +58,15 @@ pub struct Entry {
 }
 
 pub enum Kind {
-    /// A request or a reply, as the user saw it.
-    Said,
+    /// A request or a reply, as the user saw it. The key is that of its text.
+    Said(Key),
     /// The model's copy of one.
-    Copy,
+    Copy {
+        words: Key,
+        /// It starts with markup, as all that the client adds does.
+        may_be_context: bool,
+    },
+    TaskStarted,
     /// The key is that of the goal's text.
     Goal(Key),
     Call(calls::Call),
@@ -83,11 +91,11 @@ impl Entry {
         Self {
             outlines: Outline::of_each(&turns, place),
             ending: record.ending().map(Box::new),
-            kind: Kind::of(record, turns.first(), cwd),
+            kind: Kind::of(record, turns.first()),
         }
     }
 
-    fn is_in(&self, voice: Voice) -> bool {
+    pub fn is_in(&self, voice: Voice) -> bool {
         self.outlines
             .first()
             .is_some_and(|outline| outline.voice == voice)
@@ -99,15 +107,12 @@ impl Entry {
 }
 
 impl Kind {
-    fn of(record: &Record, turn: Option<&Turn>, cwd: Option<&str>) -> Self {
+    fn of(record: &Record, turn: Option<&Turn>) -> Self {
         let body = record.body();
         let id = || Key::of(&body.any_id().unwrap_or_default());
         match (&*record.kind.str(), &*body.kind.str(), turn) {
             (kind, _, _) if !record.is_known() => Self::Unknown(kind.into()),
-            ("turn_context", _, _) => match body.cwd.nonblank() {
-                Some(folder) if Some(folder.as_str()) != cwd => Self::Folder(folder),
-                _ => Self::Other,
-            },
+            ("turn_context", _, _) => body.cwd.nonblank().map_or(Self::Other, Self::Folder),
             ("event_msg", "thread_rolled_back", _) => {
                 Self::Rollback(body.num_turns.number().unwrap_or(0).max(0) as usize)
             }
@@ -115,21 +120,22 @@ impl Kind {
                 call: id(),
                 thread: body.agent_thread_id.str().into(),
             },
+            ("event_msg", "task_started" | "turn_started", _) => Self::TaskStarted,
             (_, _, None) => Self::Other,
             ("event_msg", "thread_goal_updated", Some(goal)) => Self::Goal(Key::of(&goal.text)),
-            ("event_msg", _, Some(turn)) if turn.calls.is_empty() => Self::Said,
+            ("event_msg", _, Some(turn)) if turn.calls.is_empty() => {
+                Self::Said(Key::of(&turn.text))
+            }
             ("event_msg", _, Some(_)) => Self::Ran(id()),
-            (
-                _,
-                "message",
-                Some(Turn {
-                    voice: Voice::Request | Voice::Reply,
-                    ..
-                }),
-            ) => Self::Copy,
+            (_, "message", Some(turn)) if copies::has_event_too(turn) => Self::Copy {
+                words: Key::of(&turn.text),
+                may_be_context: turn.voice != Voice::Reply && turn.text.starts_with(['<', '#']),
+            },
             (_, _, Some(turn)) => match (&turn.calls[..], &turn.results[..]) {
                 ([call], _) => Self::Call(calls::Call::of(id(), call)),
-                (_, [output]) => Self::Output(calls::Output::of(id(), output)),
+                (_, [output]) => {
+                    Self::Output(calls::Output::of(id(), output, body.tells_exit_status()))
+                }
                 _ => Self::Other,
             },
         }
@@ -150,41 +156,31 @@ pub fn read(path: &Path, root: &Path) -> Result<Session> {
     let mut files = Vec::new();
     for (file, part) in (0..).zip(rollouts::parts(source, &meta, root, &mut history.warnings)) {
         let own_ordinals = meta.first_own_ordinal..part.end_ordinal;
-        let parse = |json: &str, span| {
-            let record = Record::parse(json)?;
-            let ordinal = record.ordinal.number();
-            if ordinal.is_some_and(|ordinal| !own_ordinals.contains(&ordinal)) {
-                return Ok(None);
-            }
-            let place = Place {
-                file,
-                ..Place::from(span)
-            };
-            Ok(Some(Entry::of(&record, place, part.cwd.as_deref())))
-        };
-        let damage = LINES.scan(&part.source, parse, |entry| {
-            let Some(entry) = entry else {
-                return;
-            };
+        let mut scan = Scan::of(&part.source, file, &own_ordinals, &part.cwd.into())?;
+        // The pass runs on all cores, so it can follow the folders only once they are known.
+        if scan.folders.have_changed() {
+            scan = Scan::of(&part.source, file, &own_ordinals, &scan.folders)?;
+        }
+        scan.damage.report(&mut history.warnings);
+        for entry in scan.entries {
             match entry.kind {
-                Kind::Folder(folder) if worked_in.contains(&folder) => {}
-                Kind::Folder(folder) => worked_in.push(folder),
                 Kind::Unknown(kind) => history.skip_unknown(kind),
-                _ if entry.is_empty() => {}
                 _ => entries.push(entry),
             }
-        })?;
-        damage.report(&mut history.warnings);
-        let parse =
-            |json: &str, cwd: Option<&str>| Ok(Parsed::turns(Record::parse(json)?.turns(cwd)));
+        }
+        for folder in scan.folders.all() {
+            if !worked_in.contains(folder) {
+                worked_in.push(folder.clone());
+            }
+        }
         files.push(RecordFile {
             source: part.source,
-            cwd: part.cwd,
-            parse,
+            folders: scan.folders,
+            parse: |json, cwd| Ok(Parsed::turns(Record::parse(json)?.turns(cwd))),
         });
     }
 
-    drop_copies(&mut entries);
+    copies::remove(&mut entries);
     let mut entries = without_rolled_back(entries);
     calls::join(&mut entries);
     let is_compacted = entries.iter().any(|entry| entry.is_in(Voice::Summary));
@@ -207,23 +203,46 @@ pub fn read(path: &Path, root: &Path) -> Result<Session> {
     })
 }
 
-/// The model's copies count only in a rollout that has no events in their voice.
-fn drop_copies(entries: &mut Vec<Entry>) {
-    let has_events = |voice| {
-        entries
-            .iter()
-            .any(|entry| matches!(entry.kind, Kind::Said) && entry.is_in(voice))
-    };
-    let has_requests = has_events(Voice::Request);
-    let has_replies = has_events(Voice::Reply);
-    let mut last_goal = None;
-    entries.retain(|entry| match entry.kind {
-        Kind::Copy if entry.is_in(Voice::Request) => !has_requests,
-        Kind::Copy => !has_replies,
-        // A goal is written again whenever its status changes.
-        Kind::Goal(goal) => last_goal.replace(goal) != Some(goal),
-        _ => true,
-    });
+/// What a pass over one rollout found.
+struct Scan {
+    entries: Vec<Entry>,
+    folders: Folders,
+    damage: Damage,
+}
+
+impl Scan {
+    fn of(source: &Source, file: u16, ordinals: &Range<i64>, known: &Folders) -> Result<Self> {
+        let parse = |json: &str, span: Span| {
+            let record = Record::parse(json)?;
+            let ordinal = record.ordinal.number();
+            if ordinal.is_some_and(|ordinal| !ordinals.contains(&ordinal)) {
+                return Ok(None);
+            }
+            let place = Place {
+                file,
+                ..Place::from(span)
+            };
+            let entry = Entry::of(&record, place, known.at(span.offset));
+            Ok(Some((span.offset, entry)))
+        };
+        let mut entries = Vec::new();
+        let mut folders = Folders::from(known.at(0).map(str::to_owned));
+        let damage = LINES.scan(source, parse, |found| {
+            let Some((offset, entry)) = found else {
+                return;
+            };
+            match entry.kind {
+                Kind::Folder(folder) => folders.change_at(offset, folder),
+                _ if entry.is_empty() => {}
+                _ => entries.push(entry),
+            }
+        })?;
+        Ok(Self {
+            entries,
+            folders,
+            damage,
+        })
+    }
 }
 
 fn without_rolled_back(entries: Vec<Entry>) -> Vec<Entry> {

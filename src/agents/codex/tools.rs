@@ -4,6 +4,7 @@ use super::script;
 use crate::agents::patch;
 use crate::agents::tools::{Does, Tool, arguments};
 use crate::base::paths;
+use crate::base::text::starts_with_one_of;
 use crate::io::json::Json;
 use crate::model::{Act, Change, FileEdit};
 
@@ -12,13 +13,20 @@ const UPDATE_PLAN: Does = Does::SetTodos {
     text: &["step"],
 };
 
+pub const SHELLS: &[&str] = &["exec_command", "shell", "shell_command"];
+const RUN: Does = Does::Run {
+    command: &["cmd", "command"],
+    folder: &["workdir", "working_directory"],
+};
+
 pub const TOOLS: &[Tool] = &[
     Tool {
-        names: &["exec_command", "shell", "shell_command"],
-        does: Does::Run {
-            command: &["cmd", "command"],
-            folder: &["workdir", "working_directory"],
-        },
+        names: SHELLS,
+        does: Does::Special(patch_in_command),
+    },
+    Tool {
+        names: SHELLS,
+        does: RUN,
     },
     Tool {
         names: &["view_image"],
@@ -58,6 +66,35 @@ pub const TOOLS: &[Tool] = &[
         does: Does::Special(proposed_plan),
     },
 ];
+
+/// The client takes a command that only runs `apply_patch` for a call of that tool.
+fn patch_in_command(input: &str, cwd: Option<&str>) -> Option<Act> {
+    const OPENING: &str = "*** Begin Patch";
+    if !input.contains(OPENING) {
+        return None;
+    }
+    let Act::Run { command, mut cwd } = RUN.act(input, cwd)? else {
+        return None;
+    };
+    let mut before_patch = command.split_once(OPENING)?.0.trim_start();
+    if let Some((folder, rest)) = before_patch
+        .strip_prefix("cd ")
+        .and_then(|it| it.split_once("&&"))
+    {
+        let folder = folder.trim_matches([' ', '"', '\'']);
+        cwd = Some(paths::resolve(cwd.as_deref(), folder));
+        before_patch = rest.trim_start();
+    }
+    if !starts_with_one_of(before_patch, &["apply_patch", "applypatch"]) {
+        return None;
+    }
+    // As one word of a list, the patch has not been quoted for a shell.
+    let words: Vec<String> = Json::of(input).get("command").parse().unwrap_or_default();
+    let text = words.last().unwrap_or(&command);
+    Some(Act::Edit {
+        edits: patch::edits(&text[text.find(OPENING)?..], cwd.as_deref()),
+    })
+}
 
 /// In code mode the todo list leaves no event, and is only in the script. An import has the
 /// script in a member called `input`.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::tools::SHELLS;
 use super::{ROOT, names};
 use crate::agents::writer::write_line;
 use crate::agents::{Body, NewCall, NewSession, Writer, annotation};
@@ -34,7 +35,7 @@ impl Writer for CodexWriter {
                 &json!({"timestamp": at, "type": kind, "payload": payload}),
             )
         };
-        let meta = json!({
+        let mut meta = json!({
             "id": new.id,
             "timestamp": new.created_at,
             "cwd": new.cwd,
@@ -43,6 +44,9 @@ impl Writer for CodexWriter {
             "source": "cli",
             "model_provider": provider(env),
         });
+        if let Some(branch) = &new.branch {
+            meta["git"] = json!({"branch": branch});
+        }
         write(
             &new.created_at,
             Record {
@@ -151,6 +155,8 @@ fn function_call_output(call: &NewCall) -> Record {
     // An output has no flag for an error, so one is told as the client tells a failed command.
     let head = if call.is_error() {
         "Exit code: 1\nWall time: unknown\nOutput:\n"
+    } else if SHELLS.contains(&&*call.name) {
+        "Exit code: 0\nWall time: unknown\nOutput:\n"
     } else {
         ""
     };

@@ -140,7 +140,10 @@ impl ToolUse<'_> {
             Outcome::Stopped
         } else if self.status.is("completed") || self.result.exists() {
             let exit_code = command.exit_code_v2.or(command.exit_code).number();
-            Outcome::of_error_flag(exit_code.is_some_and(|code| code != 0))
+            match exit_code {
+                None => Outcome::Returned,
+                code => Outcome::of_exit_code(code),
+            }
         } else {
             return None;
         };

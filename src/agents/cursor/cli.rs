@@ -16,6 +16,7 @@ use crate::agents::store::glance_at_each;
 use crate::base::error::Result;
 use crate::base::time::Time;
 use crate::base::warning::Warnings;
+use crate::io::files::Entry;
 use crate::io::json::Json;
 use crate::io::{files, jsonl, sqlite};
 use crate::model::{Header, HistoryBuilder, Session};
@@ -27,7 +28,13 @@ pub const META_FILE: &str = "meta.json";
 
 pub fn find(root: &Path, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
     let mut found = Vec::new();
-    for folder in files::entries(&root.join("chats"), warnings) {
+    let mut folders = files::entries(&root.join("chats"), warnings);
+    // The sessions that an editor ran through the client share one folder.
+    folders.push(Entry {
+        name: String::new(),
+        path: root.join("acp-sessions"),
+    });
+    for folder in folders {
         let mut sessions = files::entries(&folder.path, warnings);
         sessions.retain(|session| scope.admits_id(&session.name));
         let paths: Vec<PathBuf> = sessions
@@ -53,7 +60,7 @@ fn main_file(session_folder: &Path) -> Option<PathBuf> {
 fn project_with_hash(hash: &str, scope: Scope, sessions: &[PathBuf]) -> Option<String> {
     let asked = scope
         .project()
-        .map_or(&[][..], |project| project.names())
+        .map_or(&[][..], |project| project.spellings())
         .iter()
         .cloned();
     let told = sessions
@@ -154,6 +161,7 @@ pub fn read(path: &Path, cwd: Option<String>) -> Result<Session> {
     if !meta.is_null() {
         let cwd = header.cwd.as_deref();
         sqlite::read(path, |database| {
+            history = HistoryBuilder::default();
             add_messages(database, &meta, cwd, &mut history)
         })?;
     }

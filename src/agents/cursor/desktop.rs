@@ -13,15 +13,15 @@ use serde_json::{Value, json};
 
 use super::bubble::Bubble;
 use super::skipped::Skipped;
+use super::workspaces::Workspaces;
 use super::{DESKTOP_ROOTS, metadata};
 use crate::agents::Scope;
 use crate::agents::store::warn_of_other_sessions;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::paths;
 use crate::base::warning::Warnings;
 use crate::io::json::Json;
-use crate::io::{files, sqlite};
+use crate::io::sqlite;
 use crate::model::{Ending, Header, HistoryBuilder, Session};
 
 pub const SOURCE: &str = "cursor-desktop";
@@ -98,8 +98,9 @@ pub fn find(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
 }
 
 fn headers(database: &Connection, path: &Path, scope: Scope) -> rusqlite::Result<Vec<Header>> {
-    let mut headers = listed_headers(database, path)?;
-    let workspaces = LazyCell::new(|| workspaces_of_chats(path));
+    let workspaces = Workspaces::beside(path, scope);
+    let mut headers = listed_headers(database, path, &workspaces)?;
+    let indexed = LazyCell::new(|| indexed_chats(database));
     // The table's index alone answers this.
     let mut query = database.prepare(
         "SELECT substr(key, 14) FROM cursorDiskKV
@@ -116,16 +117,44 @@ fn headers(database: &Connection, path: &Path, scope: Scope) -> rusqlite::Result
                 ..Header::new(&id, path)
             },
         };
-        if let Some(mut header) = completed(database, header)? {
-            header.cwd = header.cwd.or_else(|| workspaces.get(&id).cloned());
-            headers.insert(id, header);
+        let Some(mut header) = completed(database, header, &workspaces)? else {
+            continue;
+        };
+        if let Some(about) = indexed.get(&id) {
+            fill_in(&mut header, about, &workspaces);
+            header.is_hidden |= about["isArchived"] == true;
         }
+        header.cwd = header.cwd.or_else(|| workspaces.folder_of_chat(&id));
+        headers.insert(id, header);
     }
     Ok(headers.into_values().collect())
 }
 
+/// Fills in what `header` lacks from an object that describes its chat.
+fn fill_in(header: &mut Header, about: &Value, workspaces: &Workspaces) {
+    metadata::fill_in(header, about);
+    if header.cwd.is_none() {
+        header.cwd = workspaces.folder_of(&about["workspaceIdentifier"]);
+    }
+}
+
+/// What each chat is about, by its id. Some releases keep all of that under one key.
+fn indexed_chats(database: &Connection) -> HashMap<String, Value> {
+    const QUERY: &str = "SELECT value FROM ItemTable WHERE key = 'composer.composerHeaders'";
+    let index = database.query_row(QUERY, [], |row| Ok(sqlite::text(row, 0)));
+    let index = index.unwrap_or_default();
+    let chats = Json::of(&index).get("allComposers").items().into_iter();
+    chats
+        .filter_map(|chat| Some((chat.get("composerId").nonblank()?, chat.parse()?)))
+        .collect()
+}
+
 /// Newer releases have a table of headers, which spares reading the chats.
-fn listed_headers(database: &Connection, path: &Path) -> rusqlite::Result<HashMap<String, Header>> {
+fn listed_headers(
+    database: &Connection,
+    path: &Path,
+    workspaces: &Workspaces,
+) -> rusqlite::Result<HashMap<String, Header>> {
     let mut headers = HashMap::default();
     if !sqlite::has_column(database, "composerHeaders", "composerId")? {
         return Ok(headers);
@@ -142,22 +171,24 @@ fn listed_headers(database: &Connection, path: &Path) -> rusqlite::Result<HashMa
             is_hidden: row.get(2).unwrap_or(false),
             ..Header::new(sqlite::text(row, 0), path)
         };
-        metadata::fill_in(
-            &mut header,
-            &serde_json::from_str(&sqlite::text(row, 3)).unwrap_or_default(),
-        );
+        let about = serde_json::from_str(&sqlite::text(row, 3)).unwrap_or_default();
+        fill_in(&mut header, &about, workspaces);
         headers.insert(header.id.clone(), header);
     }
     Ok(headers)
 }
 
 /// Fills in a header from the chat and from its first bubble. It gives nothing for an empty chat.
-fn completed(database: &Connection, mut header: Header) -> rusqlite::Result<Option<Header>> {
+fn completed(
+    database: &Connection,
+    mut header: Header,
+    workspaces: &Workspaces,
+) -> rusqlite::Result<Option<Header>> {
     let json = composer_json(database, &header.id)?;
     let composer: Composer = serde_json::from_str(&json).unwrap_or_default();
     let workspace = composer.workspace_identifier.parse::<Value>();
     let about = json!({"name": composer.name.nonblank(), "workspaceIdentifier": workspace});
-    metadata::fill_in(&mut header, &about);
+    fill_in(&mut header, &about, workspaces);
     header.updated_at = header
         .updated_at
         .or(composer.last_updated_at.or(composer.created_at).time());
@@ -179,35 +210,12 @@ fn completed(database: &Connection, mut header: Header) -> rusqlite::Result<Opti
     Ok(Some(header))
 }
 
-/// Each chat's folder by the chat's id, as older releases note it: under one key of the database
-/// that each workspace has for itself.
-fn workspaces_of_chats(global_database: &Path) -> HashMap<String, String> {
-    const QUERY: &str = "SELECT value FROM ItemTable WHERE key = 'composer.composerData'";
-    let storage = files::folder_of(global_database).with_file_name("workspaceStorage");
-    let mut folders = HashMap::default();
-    for workspace in files::entries(&storage, &mut Warnings::default()) {
-        let about = files::read_json(&workspace.path.join("workspace.json"));
-        let Some(folder) = about["folder"].as_str() else {
-            continue;
-        };
-        let list = sqlite::read(&workspace.path.join("state.vscdb"), |database| {
-            database.query_row(QUERY, [], |row| Ok(sqlite::text(row, 0)))
-        });
-        for chat in Json::of(&list.unwrap_or_default())
-            .get("allComposers")
-            .items()
-        {
-            if let Some(id) = chat.get("composerId").nonblank() {
-                folders.insert(id, paths::from_file_url(folder));
-            }
-        }
-    }
-    folders
-}
-
 pub fn describe(header: Header) -> Result<Option<Header>> {
     let path = header.path.clone();
-    sqlite::read(&path, |database| completed(database, header))
+    let workspaces = Workspaces::beside(&path, Scope::All);
+    sqlite::read(&path, |database| {
+        completed(database, header.clone(), &workspaces)
+    })
 }
 
 pub fn read_newest(path: &Path) -> Result<Session> {
@@ -225,6 +233,7 @@ pub fn read(header: Header) -> Result<Session> {
     let mut history = HistoryBuilder::default();
     let mut skipped = Skipped::default();
     let created_at = sqlite::read(&header.path, |database| {
+        (history, skipped) = Default::default();
         let json = composer_json(database, &header.id)?;
         let Ok(composer) = serde_json::from_str::<Composer>(&json) else {
             skipped.damage.malformed += 1;

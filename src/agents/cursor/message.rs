@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::tools::TOOLS;
+use crate::agents::injected::Element;
 use crate::agents::records::Parsed;
 use crate::agents::{limits, tools};
 use crate::base::text::{push_line, starts_with_one_of};
@@ -16,6 +17,10 @@ use crate::model::{Ending, IMAGE, Outcome, Output, StopReason, Turn, Voice};
 const CONTEXT_OPENINGS: &[&str] = &[
     "<environment_context", "<user_instructions", "<system_reminder", "<manually_attached_skills",
     "<timestamp", "<user_info", "<rules", "<attached_files", "<open_and_recently_viewed_files",
+];
+const FOLLOW_UP_OPENINGS: &[&str] = &[
+    "Briefly inform the user about the task result",
+    "Perform any necessary follow-up actions",
 ];
 const SUMMARY_OPENING: &str = "[Previous conversation summary]:";
 /// A block whose type holds one of these is no loss, even if it is not read.
@@ -153,12 +158,42 @@ impl Message<'_> {
 }
 
 fn add_text(turn: &mut Turn, text: &str) {
+    if turn.voice == Voice::Request
+        && turn.text.is_empty()
+        && let Some(notice) = notification_in(text)
+    {
+        turn.voice = Voice::Note;
+        turn.text = notice.into();
+    }
+    if turn.voice == Voice::Note {
+        return;
+    }
     let text = if turn.voice == Voice::Request {
         as_typed(text)
     } else {
         without_reasoning(text)
     };
     push_line(&mut turn.text, &text);
+}
+
+/// When a task in the background ends, the client writes a query of its own after the notice.
+fn notification_in(mut text: &str) -> Option<&str> {
+    let mut notice = None;
+    while let Some(element) = Element::at_start(text) {
+        if element.name == "user_query" {
+            let is_clients = starts_with_one_of(element.content.trim(), FOLLOW_UP_OPENINGS);
+            return if is_clients {
+                notice.or(Some(element.content))
+            } else {
+                None
+            };
+        }
+        if element.is_event() {
+            notice = Some(element.content.trim());
+        }
+        text = element.after;
+    }
+    if text.is_empty() { notice } else { None }
 }
 
 /// Results and summaries also come in the user's role, and a result can be a bare text.
@@ -199,15 +234,13 @@ impl Block<'_> {
         };
         let has_failed = self.is_error.is_true()
             || flags_error(options_of_message)
-            || flags_error(self.provider_options)
-            || text
-                .strip_prefix("Exit code: ")
-                .is_some_and(|code| !code.starts_with('0'));
-        Output::new(
-            self.tool_use_id.id(),
-            text,
-            Outcome::of_error_flag(has_failed),
-        )
+            || flags_error(self.provider_options);
+        let outcome = match text.strip_prefix("Exit code: ") {
+            _ if has_failed => Outcome::Failed,
+            Some(code) => Outcome::of_error_flag(!code.starts_with('0')),
+            None => Outcome::Returned,
+        };
+        Output::new(self.tool_use_id.id(), text, outcome)
     }
 }
 
@@ -235,9 +268,9 @@ pub fn as_typed(text: &str) -> String {
     // An attached file may quote the query's tags, so whole elements are passed over first.
     let mut rest = text.trim();
     while !rest.starts_with("<user_query>")
-        && let Some(after) = after_element(rest)
+        && let Some(element) = Element::at_start(rest)
     {
-        rest = after;
+        rest = element.after;
     }
     let after_opening = rest
         .strip_prefix("<user_query>")
@@ -249,12 +282,6 @@ pub fn as_typed(text: &str) -> String {
         return String::new();
     }
     text.into()
-}
-
-fn after_element(text: &str) -> Option<&str> {
-    let (name, _) = text.strip_prefix('<')?.split_once(['>', ' '])?;
-    let (_, after) = text.split_once(&format!("</{name}>"))?;
-    Some(after.trim_start())
 }
 
 /// The client writes `[REDACTED]` on a line of its own where it hides reasoning.

@@ -10,6 +10,7 @@ mod bubble;
 mod cli;
 mod desktop;
 mod format;
+mod layout;
 mod message;
 mod metadata;
 mod old_text;
@@ -17,6 +18,7 @@ mod skipped;
 mod store;
 mod tools;
 mod transcript;
+mod workspaces;
 
 use super::{Agent, CallerVariables, Root};
 
@@ -25,6 +27,25 @@ const ROOT: Root = Root {
     default: ".cursor",
     below: "",
 };
+
+/// Where the command-line client can be told to keep its transcripts.
+const DATA_ROOT: Root = Root {
+    variable: Some("CURSOR_DATA_DIR"),
+    ..ROOT
+};
+
+/// Where it can be told to keep its databases.
+const CONFIG_ROOTS: [Root; 2] = [
+    Root {
+        variable: Some("CURSOR_CONFIG_DIR"),
+        ..ROOT
+    },
+    Root {
+        variable: Some("XDG_CONFIG_HOME"),
+        default: ".config",
+        below: "cursor",
+    },
+];
 
 /// Where the desktop keeps its settings on Linux, macOS and Windows.
 const DESKTOP_ROOTS: [Root; 3] = [
@@ -50,7 +71,15 @@ pub static AGENT: Agent = Agent {
     label: "Cursor",
     format: &format::CursorFormat,
     store: Some(&store::CursorStore),
-    roots: &[ROOT, DESKTOP_ROOTS[0], DESKTOP_ROOTS[1], DESKTOP_ROOTS[2]],
+    roots: &[
+        ROOT,
+        DATA_ROOT,
+        CONFIG_ROOTS[0],
+        CONFIG_ROOTS[1],
+        DESKTOP_ROOTS[0],
+        DESKTOP_ROOTS[1],
+        DESKTOP_ROOTS[2],
+    ],
     tools: tools::TOOLS,
     tags: &[
         "attached_files",

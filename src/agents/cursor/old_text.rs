@@ -82,5 +82,6 @@ fn take_call(name: &str, lines: &mut Peekable<Lines>, cwd: Option<&str>) -> Call
         name: name.into(),
         act: act_of(TOOLS, name, &input, cwd),
         input,
+        is_built_in: true,
     }
 }

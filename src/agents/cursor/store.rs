@@ -3,24 +3,27 @@
 use foldhash::HashMap;
 
 use super::format::warned_if_empty;
-use super::{ROOT, cli, desktop, transcript};
-use crate::agents::{Scope, Store};
+use super::{CONFIG_ROOTS, DATA_ROOT, ROOT, cli, desktop, transcript};
+use crate::agents::{Root, Scope, Store};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::text::one_line;
 use crate::base::warning::{Code, Warnings};
+use crate::io::files;
 use crate::model::{Header, IMAGE, Session, Voice};
 
 pub struct CursorStore;
 
 impl Store for CursorStore {
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        let root = ROOT.locate(env);
-        let mut transcripts: HashMap<String, Header> = transcript::find(&root, scope, warnings)
+        let mut transcripts: HashMap<String, Header> = transcripts(env, scope, warnings)
             .into_iter()
             .map(|header| (header.id.clone(), header))
             .collect();
-        let mut chats = cli::find(&root, scope, warnings);
+        let mut chats = Vec::new();
+        for root in Root::locate_all(&[ROOT, CONFIG_ROOTS[0], CONFIG_ROOTS[1]], env) {
+            chats.extend(cli::find(&root, scope, warnings));
+        }
         chats.extend(desktop::find(env, scope, warnings));
         // A chat stands for its transcript. So one that the desktop hides, or places in another
         // project, is not brought back by its transcript.
@@ -54,7 +57,7 @@ impl Store for CursorStore {
             _ => return transcript::read(header).map(warned_if_empty),
         };
         let unheard = &mut Warnings::default();
-        let transcripts = transcript::find(&ROOT.locate(env), Scope::Id(&header.id), unheard);
+        let transcripts = transcripts(env, Scope::Id(&header.id), unheard);
         let session = match transcripts.into_iter().find(|twin| twin.id == header.id) {
             Some(twin) => fuller_copy(
                 chat,
@@ -71,6 +74,23 @@ impl Store for CursorStore {
     fn is_all_in_file(&self, header: &Header) -> bool {
         header.source == transcript::SOURCE
     }
+}
+
+fn transcripts(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
+    let mut found = Vec::new();
+    for root in Root::locate_all(&[ROOT, DATA_ROOT], env) {
+        let linked = scope.project().map(|project| {
+            let folders = files::entries(&root.join("projects"), warnings);
+            let slug = |path: &str| {
+                let [_, of_words] = transcript::slugs(path);
+                of_words
+            };
+            project.with_links(folders.iter().map(|folder| folder.name.as_str()), slug)
+        });
+        let scope = linked.as_ref().map_or(scope, Scope::Project);
+        found.extend(transcript::find(&root, scope, warnings));
+    }
+    found
 }
 
 /// The transcript, unless the chat has all of that and more, such as the tools' results.

@@ -77,7 +77,7 @@ pub const TOOLS: &[Tool] = &[
         does: Does::Ask,
     },
     Tool {
-        names: &["Task"],
+        names: &["Task", "Subagent", "task_v2"],
         does: Does::Delegate {
             task: &["description"],
         },

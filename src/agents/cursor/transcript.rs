@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::path::Path;
 
 use super::message::{self, Message};
-use super::{AGENT, old_text};
+use super::{AGENT, layout, old_text};
 use crate::agents::Scope;
 use crate::agents::format::not_a_transcript;
 use crate::agents::records::RecordFile;
@@ -17,7 +17,7 @@ use crate::io::source::Source;
 use crate::model::{Header, HistoryBuilder, Session, Subagent};
 
 pub const SOURCE: &str = "cursor-transcript";
-const FOLDER: &str = "agent-transcripts";
+pub const FOLDER: &str = "agent-transcripts";
 const LINES: JsonLines = JsonLines {
     record_keys: &["role", "status"],
 };
@@ -33,7 +33,7 @@ pub fn find(root: &Path, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
             continue;
         }
         // One id can have a folder, a `.jsonl` file and an old `.txt` file. The first one counts.
-        let mut entries = files::entries(&folder.path.join(FOLDER), warnings);
+        let mut entries = files::entries(&layout::transcripts_in(&folder), warnings);
         entries.sort();
         entries.dedup_by_key(|entry| files::stem(&entry.path));
         for Entry { name, mut path } in entries {
@@ -41,7 +41,7 @@ pub fn find(root: &Path, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
                 continue;
             }
             if !name.ends_with(".jsonl") && !name.ends_with(".txt") {
-                path.push(format!("{name}.jsonl"));
+                path.push(layout::file_in(&path, &name));
             }
             if let Some(modified) = files::modified(&path) {
                 found.push(Header {
@@ -58,7 +58,7 @@ fn header(path: &Path, cwd: Option<String>) -> Header {
     Header {
         source: SOURCE,
         cwd,
-        ..Header::new(files::stem(path), path)
+        ..Header::new(layout::id_of(path), path)
     }
 }
 
@@ -75,13 +75,13 @@ fn project_of(folder: &Path, scope: Scope) -> Option<String> {
         return folder_with_slug(Path::new("/"), slug, MAX_DEPTH);
     };
     project
-        .names()
+        .spellings()
         .iter()
         .find_map(|name| folder_with_slug(Path::new(name), slug, MAX_DEPTH))
 }
 
 /// The two ways in which releases are reported to name a project's folder. Both lose information.
-fn slugs(path: &str) -> [String; 2] {
+pub fn slugs(path: &str) -> [String; 2] {
     let words = path
         .split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty());
@@ -179,16 +179,16 @@ pub fn read(header: Header) -> Result<Session> {
     history.find_children_with(&header, children);
     let session = if is_old_text(&header.path) {
         old_text::read(&source.text()?, header.cwd.as_deref(), &mut history);
-        history.excuse_missing_results();
+        history.presume_calls_done();
         history.finish_in_memory(header)
     } else {
         let file = RecordFile {
             source,
-            cwd: header.cwd.clone(),
+            folders: header.cwd.clone().into(),
             parse: message::parse,
         };
         file.read_in_order(LINES, &mut history)?;
-        history.excuse_missing_results();
+        history.presume_calls_done();
         history.finish(header, file)
     };
     Session {

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use serde::Deserialize;
 
-use super::TOOLS;
+use super::{TOOLS, jobs};
 use crate::agents::{annotation, limits, tools};
+use crate::base::text::starts_with_one_of;
 use crate::io::json::{Content, Json, Object};
 use crate::io::jsonl::JsonLines;
 use crate::model::{Ending, IMAGE, Outcome, Output, StopReason, Turn, Voice};
@@ -53,7 +54,16 @@ pub struct Data<'a> {
     is_error: Json<'a>,
     reason: Json<'a>,
     pub title: Json<'a>,
-    reader_import: Json<'a>,
+    pub reader_import: Json<'a>,
+    pub cwd: Json<'a>,
+
+    // A command of the user's has these.
+    name: Json<'a>,
+    args: Json<'a>,
+
+    // A call that a script made has a `name` too, and these.
+    sub_call_id: Json<'a>,
+    arguments: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -100,28 +110,58 @@ impl<'a> Event<'a> {
         self.data.message.as_deref().unwrap_or(&self.data)
     }
 
-    pub fn turn(&self, cwd: Option<&str>) -> Option<Turn> {
-        let turn = match &*self.kind.str() {
-            "user/message" => self.user_turn()?,
+    pub fn turns(&self, cwd: Option<&str>) -> Vec<Turn> {
+        let turns = match &*self.kind.str() {
+            "user/message" => Vec::from_iter(self.user_turn()),
             // This is a shortened copy of an earlier event.
-            _ if self.replaces().is_some() => return None,
-            "assistant/message" => self.reply(cwd),
+            _ if self.replaces().is_some() => Vec::new(),
+            "assistant/message" => vec![self.reply(cwd)],
             "tool/result" => {
-                Turn::answering([annotation::result(self.data.reader_import, self.output())])
+                let output = annotation::result(self.data.reader_import, self.output());
+                vec![Turn::answering([output])]
             }
-            _ => return None,
+            "tool/code-dispatch" | "tool/ptc-dispatch" => self.call_of_script(cwd),
+            "command/run" => Vec::from_iter(self.goal()),
+            _ => Vec::new(),
         };
-        turn.at(self.time.time()).nonempty()
+        let dated = turns.into_iter().map(|turn| turn.at(self.time.time()));
+        dated.filter_map(Turn::nonempty).collect()
     }
 
     fn user_turn(&self) -> Option<Turn> {
         let text = || self.message().content.joined(Block::text);
-        match &*self.message().source.get("kind").str() {
+        let report = || Turn::answering([Output::new(None, text(), Outcome::Reported)]);
+        let source = self.message().source;
+        match &*source.get("kind").str() {
             "user" => Some(Turn::saying(Voice::Request, text())),
             "import" => Some(annotation::note(self.data.reader_import, text())),
             _ if self.replaces().is_some() => Some(Turn::saying(Voice::Summary, summary(&text()))),
+            "subagent-report" | "subagent-settled" | "tool-jobs" => Some(report()),
+            "plugin" if source.get("plugin").is("tool-jobs") => Some(report()),
+            "coordinator" => Some(Turn::saying(Voice::Note, text())),
             _ => None,
         }
+    }
+
+    /// Of the user's commands, only one that sets a goal is for the model.
+    fn goal(&self) -> Option<Turn> {
+        let data = &self.data;
+        let words = data.args.nonblank()?;
+        let words = words.trim();
+        let only_controls = matches!(words, "clear" | "pause" | "resume" | "edit");
+        if !data.name.is("goal") || !data.source.get("kind").is("user") || only_controls {
+            return None;
+        }
+        Some(Turn::saying(Voice::Request, format!("/goal {words}")))
+    }
+
+    /// In code mode, one event has both a call that the model's script made and its result.
+    fn call_of_script(&self, cwd: Option<&str>) -> Vec<Turn> {
+        let data = &self.data;
+        let input = data.arguments.json_text();
+        let call = tools::call(TOOLS, data.sub_call_id, data.name, &input, cwd);
+        let output = output(data.sub_call_id, &data.content, data.is_error);
+        vec![Turn::calling(call), Turn::answering([output])]
     }
 
     fn reply(&self, cwd: Option<&str>) -> Turn {
@@ -198,12 +238,43 @@ fn summary(checkpoint: &str) -> &str {
 
 fn output(call_id: Json, content: &Content<Block>, is_error: Json) -> Output {
     let text = content.joined(Block::text);
-    // A command that fails is no error of the tool's. Only its last line tells.
-    let last_line = text.trim_end().rsplit('\n').next().unwrap_or_default();
-    let has_failed = last_line.starts_with("[exit code: ") && last_line != "[exit code: 0]";
-    Output::new(
-        call_id.id(),
-        text,
-        Outcome::of_error_flag(is_error.is_true() || has_failed),
-    )
+    let outcome = if is_error.is_true() {
+        outcome_of_error(&text)
+    } else {
+        outcome_by_markers(&text)
+    };
+    Output::new(call_id.id(), text, outcome)
+}
+
+fn outcome_of_error(text: &str) -> Outcome {
+    if text.starts_with("Error: the user rejected ") {
+        Outcome::Refused
+    } else if text.starts_with("Error: tool call aborted") {
+        Outcome::Stopped
+    } else {
+        Outcome::Failed
+    }
+}
+
+/// A command that goes wrong is no error of the tool's. Only markers on its last lines tell.
+fn outcome_by_markers(text: &str) -> Outcome {
+    const STOPS: &[&str] = &[
+        "[timed out after ",
+        "[killed by signal: ",
+        "[shell exited",
+        "[shell killed",
+    ];
+    let last_lines = || text.trim_end().lines().rev();
+    let last_line = last_lines().next().unwrap_or_default();
+    if jobs::started_in(text).is_some() {
+        Outcome::Started
+    } else if last_lines()
+        .take(3)
+        .any(|line| starts_with_one_of(line, STOPS))
+    {
+        Outcome::Stopped
+    } else {
+        let has_failed = last_line.starts_with("[exit code: ") && last_line != "[exit code: 0]";
+        Outcome::of_error_flag(has_failed)
+    }
 }

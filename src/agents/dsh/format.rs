@@ -3,11 +3,16 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use memchr::memmem::Finder;
+
 use super::event::{Event, LINES};
+use super::jobs::{Jobs, News};
 use super::{AGENT, store};
+use crate::agents::folders::Folders;
 use crate::agents::format::not_a_transcript;
 use crate::agents::records::{Parsed, RecordFile};
-use crate::agents::{Format, Scope};
+use crate::agents::{Format, Scope, annotation};
+use crate::base::digest;
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::time::Time;
@@ -89,10 +94,21 @@ pub fn given_title(source: &Source) -> Result<Option<String>> {
     })
 }
 
+/// dsh records no branch, and refuses a header that has one. An import has it in its last notice.
+pub fn imported_branch(header: &Header) -> Result<Option<String>> {
+    if !digest::is_import_id(&header.id) {
+        return Ok(None);
+    }
+    LINES.last_with(&Source::open(&header.path)?, "\"branch\"", |json| {
+        Ok(annotation::branch(Event::parse(json)?.data.reader_import))
+    })
+}
+
 /// What the pass over a log keeps of an event.
 struct Entry {
     seq: i64,
-    outline: Option<Outline>,
+    outlines: Vec<Outline>,
+    news: Option<News>,
     replaces: Option<RangeInclusive<i64>>,
     ending: Option<Box<Ending>>,
     unknown_kind: Option<String>,
@@ -102,6 +118,7 @@ pub fn read(source: Source) -> Result<Session> {
     let opening = Opening::read(&source)?;
     let header = Header {
         title: given_title(&source)?,
+        branch: imported_branch(&opening.header)?,
         updated_at: last_activity(&source)?.or(opening.created_at.clone()),
         ..opening.header
     };
@@ -109,29 +126,52 @@ pub fn read(source: Source) -> Result<Session> {
     if !KNOWN_VERSIONS.contains(&opening.version) {
         history.unknown_version(AGENT.label, opening.version);
     }
-    add_events(&source, header.cwd.as_deref(), &mut history)?;
+    let log = RecordFile {
+        folders: folders_of(&source, header.cwd.clone())?,
+        source,
+        parse: |json, cwd| Ok(Parsed::turns(Event::parse(json)?.turns(cwd))),
+    };
+    add_events(&log, &mut history)?;
     history.find_children_with(&header, children);
 
-    let parse = |json: &str, cwd: Option<&str>| Ok(Parsed::turns(Event::parse(json)?.turn(cwd)));
-    let file = RecordFile {
-        source,
-        cwd: header.cwd.clone(),
-        parse,
-    };
-    let mut session = history.finish(header, file);
+    let mut session = history.finish(header, log);
     session.created_at = opening.created_at;
     session.is_subagent = opening.parent.is_some();
     session.titled_by_first_request()
 }
 
-fn add_events(source: &Source, cwd: Option<&str>, history: &mut HistoryBuilder) -> Result<()> {
+/// The pass over the log needs these beforehand, because it runs on all cores.
+fn folders_of(source: &Source, first: Option<String>) -> Result<Folders> {
+    const CHANGE: &str = "working-directory/change";
+    let folder_in = |json: &str| {
+        let event = Event::parse(json)?;
+        if !event.kind.is(CHANGE) {
+            return Ok(None);
+        }
+        Ok(event.data.cwd.nonblank())
+    };
+    let needle = Finder::new(CHANGE);
+    let mut folders = Folders::from(first);
+    source.find_forward(|block| {
+        for line in block.lines_with(&needle) {
+            for folder in LINES.records(line, folder_in).into_iter().flatten() {
+                folders.change_at(line.offset, folder);
+            }
+        }
+        None::<()>
+    })?;
+    Ok(folders)
+}
+
+fn add_events(log: &RecordFile, history: &mut HistoryBuilder) -> Result<()> {
     let parse = |json: &str, span| {
         let event = Event::parse(json)?;
+        let place = Place::from(span);
+        let turns = event.turns(log.folders.at(place.offset));
         Ok(Entry {
             seq: event.seq.number().unwrap_or(0),
-            outline: event
-                .turn(cwd)
-                .map(|turn| Outline::of(&turn, Place::from(span))),
+            outlines: Outline::of_each(&turns, place),
+            news: turns.last().and_then(News::in_turn),
             replaces: event.replaces(),
             ending: event.ending().map(Box::new),
             unknown_kind: event.is_unknown().then(|| event.kind.str().into()),
@@ -139,12 +179,18 @@ fn add_events(source: &Source, cwd: Option<&str>, history: &mut HistoryBuilder) 
     };
     let mut seq_of_turn = Vec::new();
     let mut replaced = Vec::new();
-    let damage = LINES.scan(source, parse, |entry| {
-        if let Some(outline) = entry.outline {
-            history.push(outline);
-            seq_of_turn.resize(history.position(), entry.seq);
+    let mut jobs = Jobs::default();
+    let damage = LINES.scan(&log.source, parse, |mut entry| {
+        if let Some(outline) = entry.outlines.last_mut() {
             replaced.extend(entry.replaces);
+            if let Some(news) = entry.news {
+                jobs.take(news, outline);
+            }
         }
+        for outline in entry.outlines {
+            history.push(outline);
+        }
+        seq_of_turn.resize(history.position(), entry.seq);
         if let Some(ending) = entry.ending {
             history.end(*ending);
         }

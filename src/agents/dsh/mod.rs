@@ -2,12 +2,14 @@
 
 mod event;
 mod format;
+mod jobs;
 mod new_log;
 mod store;
 mod write;
 
-use super::tools::{Does, Tool};
+use super::tools::{Does, Tool, arguments};
 use super::{Agent, CallerVariables, FirstPrompt, Host, HostFile, HostFileKind, Root};
+use crate::model::Act;
 
 const ROOT: Root = Root {
     variable: Some("DSH_HOME"),
@@ -95,12 +97,51 @@ const TOOLS: &[Tool] = &[
         does: Does::Ask,
     },
     Tool {
-        names: &["subagent", "subagent_fork"],
+        names: &[
+            "subagent",
+            "subagent_fork",
+            "subagent_codex",
+            "subagent_claude_code",
+        ],
         does: Does::Delegate {
             task: &["description"],
         },
     },
+    Tool {
+        names: &["workflow", "ralph"],
+        does: Does::Delegate {
+            task: &["objective"],
+        },
+    },
+    Tool {
+        names: &["str_replace_editor"],
+        does: Does::Special(use_editor),
+    },
+    // This tells an import which of its arguments is a path.
+    Tool {
+        names: &["str_replace_editor"],
+        does: Does::Read { path: &["path"] },
+    },
 ];
+
+/// One tool that views, creates and edits, as its `command` says.
+fn use_editor(input: &str, cwd: Option<&str>) -> Option<Act> {
+    let does = match &*arguments(input)?.get("command").str() {
+        "create" => Does::Write {
+            path: &["path"],
+            content: &["file_text"],
+        },
+        "str_replace" | "insert" => Does::Replace {
+            path: &["path"],
+            old: &["old_str"],
+            new: &["new_str"],
+            everywhere: &[],
+            list: &[],
+        },
+        _ => Does::Other,
+    };
+    does.act(input, cwd)
+}
 
 const PLUGIN_PATH: &str = "plugins/reader-import-sessions.mjs";
 

@@ -44,7 +44,12 @@ impl Store for DshStore {
                 None => format::read(source)?.header.title,
             };
         }
-        Ok(Some(Header { title, ..header }))
+        let branch = format::imported_branch(&header)?;
+        Ok(Some(Header {
+            title,
+            branch,
+            ..header
+        }))
     }
 
     fn open(&self, _: &Env, header: Header) -> Result<Session> {
@@ -58,10 +63,9 @@ impl Store for DshStore {
 
 pub fn logs(env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<PathBuf> {
     let mut logs = Vec::new();
-    for folder in files::entries(&ROOT.locate(env).join("sessions"), warnings) {
-        if scope.admits_folder(&folder.name, folder_name) {
-            logs.extend(logs_in(&folder.path, scope, warnings));
-        }
+    let folders = files::entries(&ROOT.locate(env).join("sessions"), warnings);
+    for folder in scope.folders_among(folders, folder_name) {
+        logs.extend(logs_in(&folder.path, scope, warnings));
     }
     logs
 }

@@ -41,8 +41,11 @@ impl Format for GeminiFormat {
 }
 
 fn is_old_layout(source: &Source) -> Result<bool> {
-    Ok(files::has_extension(source.path(), "json")
-        && source.start_as_text(256)?.contains("\"projectHash\""))
+    // Such a file is one object, which the client indents.
+    let start = source.start_as_text(256)?;
+    let is_indented = start.lines().next().is_some_and(|line| line.trim() == "{");
+    Ok(start.contains("\"projectHash\"")
+        && (is_indented || start.contains("\"messages\":[") && !start.contains("$set")))
 }
 
 /// What a file's first line says.

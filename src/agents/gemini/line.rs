@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use super::{SHELL, TOOLS};
-use crate::agents::{limits, tools};
+use super::{EXIT_PLAN_MODE, SHELL, TOOLS};
+use crate::agents::{injected, limits, tools};
 use crate::base::text::{join_lines, push_line, starts_with_one_of};
 use crate::io::json::{Content, Json, Object, Part};
 use crate::io::jsonl::JsonLines;
-use crate::model::{Ending, IMAGE, Outcome, Output, Turn, Voice};
+use crate::model::{Act, Call, Detail, Ending, IMAGE, Outcome, Output, Turn, Voice};
 
 pub const LINES: JsonLines = JsonLines {
     record_keys: &["projectHash", "$set", "$patch", "$rewindTo", "timestamp"],
@@ -21,7 +21,12 @@ const INJECTED_OPENINGS: &[&str] = &[
     "<session_context>",
     "<hook_context>",
     "System: Please continue.",
+    "System: Potential loop detected",
+    "System: You previously ",
+    "System: You successfully executed a tool",
 ];
+/// How the parts begin that hold what the user typed while the agent worked.
+const STEERING_OPENINGS: &[&str] = &["User steering update:", "User hints:", "User hint:"];
 /// The client puts this in the model's mouth after a compaction.
 const CANNED_REPLY: &str = "Got it. Thanks for the additional context!";
 
@@ -118,8 +123,12 @@ impl<'a> Line<'a> {
     /// A reply that calls tools also holds their results, which become a second turn.
     pub fn turns(&self, cwd: Option<&str>) -> Vec<Turn> {
         let turns = match &*self.role.str() {
-            // This is a second copy of the results that the reply has.
-            "user" if self.content.blocks().any(Piece::is_result) => Vec::new(),
+            // These results are second copies of those that the reply has.
+            "user" if self.content.blocks().any(Piece::is_result) => {
+                let texts = self.content.texts(Piece::shown_text);
+                let steering = texts.filter_map(|text| steering_in(&text));
+                vec![Turn::saying(Voice::Request, join_lines(steering))]
+            }
             "user" => vec![user_turn(self.text())],
             "gemini" => {
                 let results = self.tool_calls.blocks().filter_map(ToolCall::output);
@@ -152,13 +161,7 @@ impl<'a> Line<'a> {
             }
         }
         for call in self.tool_calls.blocks() {
-            reply.calls.push(tools::call(
-                TOOLS,
-                call.id,
-                call.name,
-                &call.args.json_text(),
-                cwd,
-            ));
+            reply.calls.push(call.call(cwd));
         }
         reply
     }
@@ -190,11 +193,29 @@ impl Piece<'_> {
 }
 
 impl ToolCall<'_> {
+    fn call(&self, cwd: Option<&str>) -> Call {
+        let mut call = tools::call(TOOLS, self.id, self.name, &self.args.json_text(), cwd);
+        // In plan mode the client writes to a folder of its own, whatever path the call names.
+        if matches!(call.act, Act::Edit { .. }) && names_plan_file(&self.result_text()) {
+            call.act = match self.args.get("content").nonblank() {
+                Some(text) => Act::Plan {
+                    text,
+                    is_draft: true,
+                },
+                None => Act::Other,
+            };
+        }
+        call
+    }
+
     /// Nothing for a call that has not ended.
     fn output(&self) -> Option<Output> {
         let text = self.result_text();
         let outcome = match &*self.status.str() {
             "success" if self.name.is(SHELL) => outcome_of_command(&text),
+            "success" if self.name.is(EXIT_PLAN_MODE) && !text.starts_with("Plan approved") => {
+                Outcome::Refused
+            }
             "success" => Outcome::Succeeded,
             "error" => Outcome::Failed,
             "cancelled" if text.contains("User denied") || text.contains("User did not allow") => {
@@ -203,7 +224,19 @@ impl ToolCall<'_> {
             "cancelled" => Outcome::Stopped,
             _ => return None,
         };
-        Some(Output::new(self.id.id(), text, outcome))
+        let mut output = Output::new(self.id.id(), text, outcome);
+        if outcome == Outcome::Refused
+            && let Some(feedback) = output
+                .content
+                .strip_prefix("Plan rejected. User feedback: ")
+        {
+            let words = feedback
+                .split("\n\nThe plan is stored at")
+                .next()
+                .unwrap_or(feedback);
+            output.detail = Detail::UserSaid(words.into());
+        }
+        Some(output)
     }
 
     fn result_text(&self) -> String {
@@ -229,18 +262,31 @@ impl ToolCall<'_> {
     }
 }
 
-/// A command's status is "success" whatever it exits with. Only its last lines tell.
+/// Whether the first line of an edit's result has a path like `~/.gemini/tmp/app/ID/plans/x.md`.
+fn names_plan_file(result: &str) -> bool {
+    let first_line = result.lines().next().unwrap_or_default().replace('\\', "/");
+    let below_store = first_line.split_once("/.gemini/tmp/");
+    below_store.is_some_and(|(_, path)| path.contains("/plans/"))
+}
+
+/// A command's status is "success" however it ends. Only its first and last lines tell.
 fn outcome_of_command(output: &str) -> Outcome {
+    const STOPS: &[&str] = &[
+        "Command was automatically cancelled",
+        "Command was cancelled",
+    ];
     let reports = |label: &str| {
         let mut last_lines = output.lines().rev().take(3);
         last_lines.any(|line| {
             line.starts_with(label) && !line.ends_with(" 0") && !line.ends_with("(none)")
         })
     };
-    if reports("Command moved to background") {
+    if reports("Command moved to background") || output.starts_with("Command is running in back") {
         Outcome::Started
+    } else if starts_with_one_of(output, STOPS) || reports("Signal: ") {
+        Outcome::Stopped
     } else {
-        Outcome::of_error_flag(reports("Exit Code: ") || reports("Signal: "))
+        Outcome::of_error_flag(reports("Exit Code: "))
     }
 }
 
@@ -258,6 +304,16 @@ fn without_frame(mut text: &str) -> &str {
         text = output;
     }
     text
+}
+
+/// The user's words, without the client's orders around them.
+fn steering_in(part: &str) -> Option<String> {
+    if !starts_with_one_of(part, STEERING_OPENINGS) {
+        return None;
+    }
+    let (_, rest) = part.split_once("<user_input>")?;
+    let (words, _) = rest.rsplit_once("</user_input>")?;
+    Some(words.trim().into())
 }
 
 fn user_turn(text: String) -> Turn {
@@ -279,5 +335,11 @@ fn user_turn(text: String) -> Turn {
         let summary = snapshot.trim().trim_end_matches("</state_snapshot>").trim();
         return Turn::saying(Voice::Summary, summary);
     }
-    Turn::saying(Voice::Request, text)
+    if let Some(words) = steering_in(&text) {
+        return Turn::saying(Voice::Request, words);
+    }
+    if text.starts_with("Background execution update:") {
+        return Turn::saying(Voice::Note, text);
+    }
+    injected::request_or_note(text)
 }

@@ -15,12 +15,18 @@ const ROOT: Root = Root {
     below: ".gemini",
 };
 
+/// Its sandbox on macOS may not write to the usual folder.
+const SANDBOX_ROOT: Root = Root {
+    below: ".cache/.gemini",
+    ..ROOT
+};
+
 pub static AGENT: Agent = Agent {
     name: "gemini",
     label: "Gemini CLI",
     format: &format::GeminiFormat,
     store: Some(&store::GeminiStore),
-    roots: &[ROOT],
+    roots: &[ROOT, SANDBOX_ROOT],
     tools: TOOLS,
     tags: &[
         "activated_skill",
@@ -48,6 +54,7 @@ pub static AGENT: Agent = Agent {
 };
 
 const SHELL: &str = "run_shell_command";
+const EXIT_PLAN_MODE: &str = "exit_plan_mode";
 
 const TOOLS: &[Tool] = &[
     Tool {
@@ -98,6 +105,10 @@ const TOOLS: &[Tool] = &[
             list: &["todos"],
             text: &["description"],
         },
+    },
+    Tool {
+        names: &[EXIT_PLAN_MODE],
+        does: Does::Plan { text: &["plan"] },
     },
     Tool {
         names: &["ask_user"],

@@ -1,7 +1,8 @@
 //! Replaying a session's edits into its list of messages.
 //!
 //! `removeIds` is not obeyed. The client uses it for a compaction and for a cancelled turn, and the
-//! work of both is still on disk. Only `$rewindTo` abandons turns.
+//! work of both is still on disk. Nor is a `$set` that drops a cancelled turn.
+//! Only `$rewindTo` abandons turns.
 
 use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
@@ -49,7 +50,7 @@ pub fn read(
     }
     let file = |source| RecordFile {
         source,
-        cwd: cwd.map(str::to_owned),
+        folders: cwd.map(str::to_owned).into(),
         parse: |json, cwd| Ok(Parsed::turns(Line::parse(json)?.turns(cwd))),
     };
     let rewritten = Source::from_bytes(source.path(), list.rewritten);
@@ -199,6 +200,7 @@ impl MessageList<'_> {
         let is_request = |at: &usize| self.messages[*at].is_in(Voice::Request);
         let originals = (0..summary_position).rev().filter(is_request);
         let mut first_kept = summary_position;
+        // The last copy is of the last request, and so on backward.
         for (copy, original) in copies.into_iter().rev().zip(originals) {
             if let Some(copy) = copy {
                 self.originals.insert(copy, self.messages[original].id);
@@ -236,13 +238,28 @@ impl MessageList<'_> {
             .filter_map(|json| self.rewrite(json))
             .collect();
         // With a summary among them it is a compaction, and the earlier messages stay as history.
-        if !messages.iter().any(|message| message.is_in(Voice::Summary)) {
+        let is_compaction = messages.iter().any(|message| message.is_in(Voice::Summary));
+        if !is_compaction && !self.is_rolled_back_by(&messages) {
             self.rewind_to(None);
         }
         for message in messages {
             self.put(message);
         }
         self.end_copying();
+    }
+
+    /// Whether `kept` is this list without a turn that was cancelled or that failed.
+    fn is_rolled_back_by(&self, kept: &[Message]) -> bool {
+        let mut kept_positions = HashSet::default();
+        for message in kept {
+            match message.id.and_then(|id| self.positions.get(&id)) {
+                Some(at) => _ = kept_positions.insert(*at),
+                None if message.outlines.is_empty() => {}
+                None => return false,
+            }
+        }
+        let mut all = self.messages.iter().enumerate();
+        all.any(|(at, message)| message.ending.is_some() && !kept_positions.contains(&at))
     }
 
     /// Drops the message with this id and all after it. An unknown id drops everything, as it does

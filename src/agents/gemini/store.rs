@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use super::ROOT;
+use foldhash::HashSet;
+
+use super::AGENT;
 use super::format::{self, OLD_LAYOUT, Opening};
 use super::line::{LINES, Line};
 use crate::agents::store::{glance_at_each, warn_of_old_layout};
-use crate::agents::{Scope, Store};
+use crate::agents::{Root, Scope, Store};
 use crate::base::digest;
 use crate::base::env::Env;
 use crate::base::error::Result;
@@ -20,8 +22,12 @@ pub struct GeminiStore;
 impl Store for GeminiStore {
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
         let mut found = Vec::new();
-        let mut old_folder = None;
-        for folder in files::entries(&ROOT.locate(env).join("tmp"), warnings) {
+        let mut old_files = Vec::new();
+        let mut folders = Vec::new();
+        for root in Root::locate_all(AGENT.roots, env) {
+            folders.extend(files::entries(&root.join("tmp"), warnings));
+        }
+        for folder in folders {
             let cwd = project_of(&folder.path, scope);
             if !scope.admits_cwd(cwd.as_deref()) {
                 continue;
@@ -32,7 +38,7 @@ impl Store for GeminiStore {
                 if file.name.ends_with(".jsonl") {
                     paths.push(file.path);
                 } else if file.name.ends_with(".json") {
-                    old_folder.get_or_insert_with(|| chats.clone());
+                    old_files.push(file.path);
                 }
             }
             found.extend(glance_at_each(paths, warnings, |path| {
@@ -44,11 +50,14 @@ impl Store for GeminiStore {
                 opening.header(&source, cwd.clone()).map(Some)
             }));
         }
-        if found.is_empty()
-            && let Some(folder) = old_folder
+        // Converting a session leaves its old file where it is.
+        let converted: HashSet<String> = found.iter().map(|it| short_id(&it.path)).collect();
+        if let Some(old) = old_files
+            .iter()
+            .find(|old| !converted.contains(&short_id(old)))
         {
             let remedy = "Resuming a session in a current Gemini CLI converts it.";
-            warn_of_old_layout(OLD_LAYOUT, &folder, remedy, warnings);
+            warn_of_old_layout(OLD_LAYOUT, files::folder_of(old), remedy, warnings);
         }
         found
     }
@@ -78,6 +87,12 @@ impl Store for GeminiStore {
     }
 }
 
+/// A session's file is called `session-<time>-<the start of its id>`.
+fn short_id(file: &Path) -> String {
+    let name = files::stem(file);
+    name.rsplit('-').next().unwrap_or_default().to_owned()
+}
+
 /// The project of a folder in `tmp`. Such a folder is named by a slug or by the hash of its
 /// project's path, and newer clients also leave a note in it.
 pub fn project_of(folder: &Path, scope: Scope) -> Option<String> {
@@ -95,7 +110,7 @@ pub fn project_of(folder: &Path, scope: Scope) -> Option<String> {
     }
     scope
         .project()?
-        .names()
+        .spellings()
         .iter()
         .find(|path| has_that_hash(path))
         .cloned()

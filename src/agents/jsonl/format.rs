@@ -1,32 +1,39 @@
-//! Reading loose JSON Lines. Anthropic's blocks and OpenAI's `tool_calls` are both understood.
+//! Reading loose messages, whether they are one to a line or in one JSON document.
 
-use std::borrow::Cow;
 use std::path::Path;
 
-use serde::Deserialize;
-
-use super::{AGENT, TOOLS};
+use super::document::{self, Conversation};
+use super::{AGENT, message};
+use crate::agents::Format;
 use crate::agents::format::not_a_transcript;
 use crate::agents::records::{Parsed, RecordFile};
-use crate::agents::{Format, tools};
 use crate::base::env::Env;
 use crate::base::error::Result;
-use crate::base::time::Time;
+use crate::base::warning::Code;
 use crate::io::files;
-use crate::io::json::{Content, Json};
-use crate::io::jsonl::JsonLines;
+use crate::io::json::Members;
+use crate::io::jsonl::{self, JsonLines};
 use crate::io::source::Source;
-use crate::model::{Header, HistoryBuilder, IMAGE, Outcome, Output, Session, Turn, Voice};
+use crate::model::{Header, HistoryBuilder, Session};
 
 const LINES: JsonLines = JsonLines {
     record_keys: &["role"],
 };
 
+/// A document is held whole.
+const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
+
 pub struct JsonlFormat;
 
 impl Format for JsonlFormat {
     fn recognises(&self, source: &Source) -> Result<bool> {
-        let first_turn = |json: &str| parse(json, None).ok()?.turns.pop();
+        let first_turn = |json: &str| message::parse(json, None).ok()?.turns.pop();
+        if let Some(text) = text_unless_lines(source)?
+            && let Some(conversations) = document::conversations(&text)
+        {
+            let mut messages = conversations.iter().flat_map(|it| &it.messages);
+            return Ok(messages.any(|json| first_turn(json).is_some()));
+        }
         // A Markdown chat can quote such a line, but it does not open with one.
         Ok(source.opens_with_object()? && LINES.header(source, first_turn)?.is_some())
     }
@@ -37,110 +44,66 @@ impl Format for JsonlFormat {
             updated_at: source.modified(),
             ..Header::new(files::stem(path), path)
         };
-        let file = RecordFile {
-            source,
-            cwd: None,
-            parse,
+        let text = text_unless_lines(&source)?;
+        let session = match text.as_deref().and_then(document::conversations) {
+            Some(conversations) => read_last(conversations, header),
+            None => read_lines(source, header)?,
         };
-        let mut history = HistoryBuilder::default();
-        file.read_in_order(LINES, &mut history)?;
-        if history.position() == 0 {
+        if session.history.turns.is_empty() {
             return Err(not_a_transcript(AGENT.label, path));
         }
-        history
-            .finish(header, file)
-            .dated_by_turns()?
-            .titled_by_first_request()
+        session.dated_by_turns()?.titled_by_first_request()
     }
 }
 
-/// A line, or one of its blocks.
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-struct Item<'a> {
-    role: Json<'a>,
-    #[serde(rename = "type")]
-    kind: Json<'a>,
-    content: Content<'a, Item<'a>>,
-    text: Json<'a>,
-    timestamp: Json<'a>,
-    thinking: Json<'a>,
-    reasoning_content: Json<'a>,
-    id: Json<'a>,
-    name: Json<'a>,
-    input: Json<'a>,
-    tool_calls: Json<'a>,
-    tool_use_id: Json<'a>,
-    tool_call_id: Json<'a>,
-    is_error: Json<'a>,
+/// The text of a file that may be one JSON document. A file of lines is never held whole.
+fn text_unless_lines(source: &Source) -> Result<Option<String>> {
+    let start = source.start_as_text(256)?;
+    if !start.trim_start().starts_with(['{', '[']) || source.size() > MAX_DOCUMENT_BYTES {
+        return Ok(None);
+    }
+    let opens_with_record = source.find_forward(|block| {
+        let line = jsonl::decode(block.lines().next()?.bytes);
+        let is_object = serde_json::from_str::<Members>(&line).is_ok();
+        Some(is_object && !document::holds_messages(&line))
+    })?;
+    if opens_with_record == Some(true) {
+        return Ok(None);
+    }
+    source.read(0..source.size(), |bytes| {
+        Some(jsonl::decode(bytes).trim_start_matches('\u{FEFF}').into())
+    })
 }
 
-fn parse(json: &str, _cwd: Option<&str>) -> serde_json::Result<Parsed> {
-    let line: Item = serde_json::from_str(json)?;
-    let mut turn = match &*line.role.str().trim().to_lowercase() {
-        "user" | "human" => Turn::saying(Voice::Request, line.whole_text()),
-        "assistant" | "ai" | "model" | "bot" => Turn::saying(Voice::Reply, line.whole_text()),
-        "tool" | "function" => Turn::answering([line.output()]),
-        "system" | "developer" => return Ok(Parsed::default()),
-        other => return Ok(Parsed::unknown(other)),
+fn read_lines(source: Source, header: Header) -> Result<Session> {
+    let file = RecordFile {
+        source,
+        folders: None.into(),
+        parse: message::parse,
     };
-    turn.thinking
-        .push(&line.thinking.or(line.reasoning_content).str());
-    for block in line.content.blocks() {
-        match &*block.kind.str() {
-            "thinking" | "reasoning" => turn.thinking.push(&block.thinking.or(block.text).str()),
-            "tool_use" => {
-                let input = block.input.json_text();
-                turn.calls
-                    .push(tools::call(TOOLS, block.id, block.name, &input, None));
-            }
-            "tool_result" => turn.results.push(block.output()),
-            _ => {}
-        }
-    }
-    for call in line.tool_calls.items() {
-        let function = call.get("function");
-        let input = function.get("arguments").json_text();
-        turn.calls.push(tools::call(
-            TOOLS,
-            call.get("id"),
-            function.get("name"),
-            &input,
-            None,
-        ));
-    }
-    // Anthropic's API has results in the user's role.
-    if turn.voice == Voice::Request && turn.text.is_empty() {
-        turn.voice = Voice::Results;
-    }
-    // A number could be in seconds or in milliseconds, so only a spelled time is taken.
-    Ok(Parsed::turns([turn.at(Time::parse(&line.timestamp.str()))]))
+    let mut history = HistoryBuilder::default();
+    file.read_in_order(LINES, &mut history)?;
+    Ok(history.finish(header, file))
 }
 
-impl Item<'_> {
-    fn whole_text(&self) -> String {
-        let text = self.content.joined(Item::text_of_block);
-        if text.is_empty() {
-            self.text.str().into()
-        } else {
-            text
-        }
+/// In a log of requests to an API, the last one has the whole conversation.
+fn read_last(mut conversations: Vec<Conversation>, header: Header) -> Session {
+    let conversation = conversations.pop().unwrap_or_default();
+    let mut history = HistoryBuilder::default();
+    history.warnings.add_count(
+        Code::OtherSessionsInFile,
+        conversations.len(),
+        "The file has {} other conversation(s). Only its last was read.",
+    );
+    if conversation.has_instructions {
+        history.skip_instruction();
     }
-
-    fn text_of_block(&self) -> Option<Cow<'_, str>> {
-        match &*self.kind.str() {
-            "" | "text" | "input_text" | "output_text" => self.text.text(),
-            kind if kind.contains("image") => Some(IMAGE.into()),
-            _ => None,
-        }
+    for json in &conversation.messages {
+        let parsed = message::parse(json, None).unwrap_or_else(|_| Parsed::unknown(""));
+        parsed.add_in_memory(&mut history);
     }
-
-    fn output(&self) -> Output {
-        let outcome = Outcome::of_error_flag(self.is_error.is_true());
-        Output::new(
-            self.tool_use_id.or(self.tool_call_id).id(),
-            self.whole_text(),
-            outcome,
-        )
-    }
+    history.finish_in_memory(Header {
+        title: conversation.title,
+        ..header
+    })
 }

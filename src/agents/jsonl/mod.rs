@@ -1,6 +1,8 @@
-//! Loose JSON Lines, with a `{role, content}` or a `{role, text}` on each line.
+//! Loose messages such as `{role, content}`: one on each line, or a list of them in a JSON file.
 
+mod document;
 mod format;
+mod message;
 
 use super::tools::{Does, Keys, Tool};
 use super::{Agent, CallerVariables};

@@ -1,8 +1,14 @@
 //! A chat that was saved as Markdown or plain text, with a label such as `## User` or `Assistant:`
-//! before each message.
+//! before each message, or with the signs of Claude Code's screen.
 
+mod chat;
+mod export;
+mod fence;
 mod format;
 mod label;
+mod preamble;
+pub(super) mod reasoning;
+mod speakers;
 
 use super::{Agent, CallerVariables};
 

@@ -1,8 +1,10 @@
 //! From the rows of OpenCode's database to a session.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
-use rusqlite::{Connection, params_from_iter};
+use foldhash::HashMap;
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
 use serde_json::Value;
 
 use super::message::{Conversation, MessageRow};
@@ -11,7 +13,7 @@ use crate::agents::store::warn_of_other_sessions;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::time::Time;
-use crate::base::warning::Warnings;
+use crate::base::warning::{Code, Warnings};
 use crate::io::source::Source;
 use crate::io::sqlite;
 use crate::model::{Header, Session, Subagent, Todo, TodoStatus};
@@ -24,7 +26,7 @@ impl Format for OpenCodeFormat {
             return Ok(false);
         }
         sqlite::read(source.path(), |database| {
-            Ok(is_v2(database)? || sqlite::has_column(database, "session", "directory")?)
+            Ok(Schema::V2.is_in(database)? || Schema::V1.is_in(database)?)
         })
     }
 
@@ -47,7 +49,30 @@ pub enum Which<'a> {
     ChildrenOf(&'a str),
 }
 
+/// Versions 1 and 2 share a database, and each writes only its own tables.
+#[derive(Clone, Copy, PartialEq)]
+enum Schema {
+    V1,
+    V2,
+}
+
+impl Schema {
+    fn session_table(self) -> &'static str {
+        match self {
+            Self::V1 => "session",
+            Self::V2 => "session_v2",
+        }
+    }
+
+    fn is_in(self, database: &Connection) -> rusqlite::Result<bool> {
+        sqlite::has_column(database, self.session_table(), "directory")
+    }
+}
+
 struct SessionRow {
+    schema: Schema,
+    /// Both versions went on with it after version 2 copied it.
+    has_diverged: bool,
     header: Header,
     created_at: Option<Time>,
     /// Where a pending undo cuts the session. An undo deletes nothing until the next prompt.
@@ -69,6 +94,12 @@ pub fn read(path: &Path, which: Which) -> Result<Session> {
         };
         let mut history = conversation(database, row)?.finish();
         warn_of_other_sessions(rows.len(), &mut history.warnings);
+        if row.has_diverged {
+            history.warnings.add(
+                Code::OtherSessionsInFile,
+                "OpenCode 1 and 2 each went on with this session. This is the newer version.",
+            );
+        }
         history.find_children_with(&row.header, children);
         let mut session = history.finish_in_memory(row.header.clone());
         session.created_at = row.created_at.clone();
@@ -93,21 +124,64 @@ fn children(parent: &Header, warnings: &mut Warnings) -> Vec<Subagent> {
         .collect()
 }
 
-/// An upgraded database keeps its version 1 tables, but they are stale.
-fn is_v2(database: &Connection) -> rusqlite::Result<bool> {
-    sqlite::has_column(database, "session_v2", "id")
-}
-
+/// Newest first. Of a session that both versions have, the copy that was written last counts.
 fn session_rows(
     database: &Connection,
     path: &Path,
     which: Which,
 ) -> rusqlite::Result<Vec<SessionRow>> {
-    let table = if is_v2(database)? {
-        "session_v2"
-    } else {
-        "session"
-    };
+    let copied_at = time_of_upgrade(database)?;
+    let is_since_copy = |row: &SessionRow| copied_at.is_some() && row.header.updated_at > copied_at;
+    let mut by_id = HashMap::default();
+    for row in rows_of(Schema::V2, database, path, which)? {
+        by_id.insert(row.header.id.clone(), row);
+    }
+    for mut row in rows_of(Schema::V1, database, path, which)? {
+        if let Some(twin) = by_id.remove(&row.header.id) {
+            let has_diverged = is_since_copy(&row) && is_since_copy(&twin);
+            if twin.header.updated_at >= row.header.updated_at {
+                row = twin;
+            }
+            row.has_diverged = has_diverged;
+        } else if copied_at.is_some() && !is_since_copy(&row) {
+            // It was there to be copied, so the user has deleted it in version 2.
+            row.header.is_hidden = true;
+        }
+        by_id.insert(row.header.id.clone(), row);
+    }
+    let mut rows: Vec<SessionRow> = by_id.into_values().collect();
+    rows.sort_by_cached_key(|row| {
+        (
+            Reverse(row.header.updated_at.clone()),
+            row.header.id.clone(),
+        )
+    });
+    Ok(rows)
+}
+
+/// When version 2 had copied all the sessions of version 1, which it does only once.
+fn time_of_upgrade(database: &Connection) -> rusqlite::Result<Option<Time>> {
+    const QUERY: &str = "SELECT time_updated FROM kv
+        WHERE key = 'migration.v1-v2' AND value LIKE '%\"completed\"%'";
+    if !sqlite::has_column(database, "kv", "time_updated")? {
+        return Ok(None);
+    }
+    let time = database.query_row(QUERY, [], |row| Ok(sqlite::time(row, 0)));
+    Ok(time.optional()?.flatten())
+}
+
+fn rows_of(
+    schema: Schema,
+    database: &Connection,
+    path: &Path,
+    which: Which,
+) -> rusqlite::Result<Vec<SessionRow>> {
+    // A database with neither table fails in the query below, so that it is reported.
+    let is_needed = schema == Schema::V1 && !Schema::V2.is_in(database)?;
+    if !is_needed && !schema.is_in(database)? {
+        return Ok(Vec::new());
+    }
+    let table = schema.session_table();
     let (filter, value) = match which {
         Which::All => ("TRUE", None),
         Which::TopLevel => ("parent_id IS NULL", None),
@@ -116,7 +190,7 @@ fn session_rows(
     };
     let mut query = database.prepare(&format!(
         "SELECT id, parent_id, directory, title, revert, time_created, time_updated, time_archived
-         FROM {table} WHERE {filter} ORDER BY time_updated DESC"
+         FROM {table} WHERE {filter}"
     ))?;
     let rows = query.query_map(params_from_iter(value), |row| {
         let is_subagent = sqlite::nonempty_text(row, 1).is_some();
@@ -132,6 +206,8 @@ fn session_rows(
         };
         let revert = serde_json::from_str(&sqlite::text(row, 4)).unwrap_or_default();
         Ok(SessionRow {
+            schema,
+            has_diverged: false,
             header,
             created_at: sqlite::time(row, 5),
             revert,
@@ -141,7 +217,7 @@ fn session_rows(
 }
 
 fn conversation(database: &Connection, session: &SessionRow) -> rusqlite::Result<Conversation> {
-    let is_v2 = is_v2(database)?;
+    let is_v2 = session.schema == Schema::V2;
     let mut query = database.prepare(if is_v2 {
         "SELECT id, type, time_created, data FROM session_message
          WHERE session_id = ?1 ORDER BY seq"
@@ -193,7 +269,8 @@ fn parts(database: &Connection, message: &str, end: Option<&str>) -> rusqlite::R
 /// The current list, which version 1 keeps in a table. That table knows nothing of a pending undo.
 fn todos(database: &Connection, session: &SessionRow) -> rusqlite::Result<Vec<Todo>> {
     let mut todos = Vec::new();
-    let has_table = !is_v2(database)? && sqlite::has_column(database, "todo", "position")?;
+    let has_table =
+        session.schema == Schema::V1 && sqlite::has_column(database, "todo", "position")?;
     if !has_table || !session.revert.is_null() {
         return Ok(todos);
     }

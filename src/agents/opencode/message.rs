@@ -5,12 +5,14 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::TOOLS;
-use crate::agents::{limits, tools};
+use crate::agents::{injected, limits, tools};
 use crate::base::text::push_line;
 use crate::base::time::Time;
 use crate::io::json::{Content, Json, Object};
 use crate::io::jsonl::Damage;
-use crate::model::{Ending, HistoryBuilder, IMAGE, Outcome, Output, StopReason, Turn, Voice};
+use crate::model::{
+    Act, Call, Detail, Ending, HistoryBuilder, IMAGE, Outcome, Output, StopReason, Turn, Voice,
+};
 
 /// The types of messages and parts that hold no conversation.
 #[rustfmt::skip]
@@ -55,6 +57,7 @@ struct Part<'a> {
     prompt: Json<'a>,
     synthetic: Json<'a>,
     ignored: Json<'a>,
+    metadata: Json<'a>,
     mime: Json<'a>,
     tool: Json<'a>,
     name: Json<'a>,
@@ -123,12 +126,8 @@ impl Conversation {
         };
         match &*kind {
             "user" => {
-                let text = as_typed(&turn.text);
-                self.history.push_in_memory(Turn {
-                    voice: Voice::Request,
-                    text,
-                    ..turn
-                });
+                let users = user_turn(&turn.text);
+                self.history.push_in_memory(users.at(row.at));
             }
             "assistant" if message.summary.is_true() => {
                 if !message.error.exists() {
@@ -175,7 +174,9 @@ impl Conversation {
     }
 
     fn add_part(&mut self, part: &Part, turn: &mut Turn) {
-        if part.synthetic.is_true() || part.ignored.is_true() {
+        // The client words a part around a comment that the user left on a line.
+        let is_comment = part.metadata.get("opencodeComment").exists();
+        if (part.synthetic.is_true() && !is_comment) || part.ignored.is_true() {
             return;
         }
         match &*part.kind.str() {
@@ -190,9 +191,9 @@ impl Conversation {
                 let id = part.call_id.or(part.id);
                 let name = part.tool.or(part.name);
                 let input = part.state.input.json_text();
-                turn.calls
-                    .push(tools::call(TOOLS, id, name, &input, self.cwd.as_deref()));
-                turn.results.extend(part.state.output(id.id()));
+                let call = tools::call(TOOLS, id, name, &input, self.cwd.as_deref());
+                turn.results.extend(part.state.output(&call));
+                turn.calls.push(call);
             }
             other => self.skip(other),
         }
@@ -250,19 +251,22 @@ impl Part<'_> {
 
 impl ToolState<'_> {
     /// Nothing for a call that has not ended.
-    fn output(&self, call_id: Option<String>) -> Option<Output> {
+    fn output(&self, call: &Call) -> Option<Output> {
         let mut text = self.output.str().into_owned();
         for item in self.content.items() {
             push_line(&mut text, &item.get("text").str());
         }
         let error = error_text(self.error);
         push_line(&mut text, &error);
+        let error = error.trim_start_matches("Error: ");
 
-        let is_refusal = error.contains("user rejected") || error.contains("user dismissed");
+        let is_refusal =
+            error.starts_with("The user rejected") || error.starts_with("The user dismissed");
         let was_stopped =
             self.metadata.interrupted.is_true() || error.starts_with("Tool execution aborted");
         let outcome = match &*self.status.str() {
-            "completed" if self.metadata.exit.exists() => {
+            // A command that was killed is "completed" too, with no exit code.
+            "completed" if matches!(call.act, Act::Run { .. }) => {
                 Outcome::of_exit_code(self.metadata.exit.number())
             }
             "completed" => Outcome::Succeeded,
@@ -271,7 +275,11 @@ impl ToolState<'_> {
             "error" => Outcome::Failed,
             _ => return None,
         };
-        Some(Output::new(call_id, text, outcome))
+        let mut output = Output::new(call.id.clone(), text, outcome);
+        if is_refusal && let Some((_, feedback)) = error.split_once("the following feedback: ") {
+            output.detail = Detail::SeemsUserSaid(feedback.into());
+        }
+        Some(output)
     }
 }
 
@@ -299,6 +307,16 @@ fn ending_of(error: Json) -> Ending {
         matches!(status, Some(402 | 429)) || kind.contains("quota") || kind.contains("rate-limit");
     let text = error_text(error);
     limits::failed_request(if text.is_empty() { &kind } else { &text }, is_limit)
+}
+
+/// Plugins write in the user's role too, and not all of them flag their text as synthetic.
+fn user_turn(text: &str) -> Turn {
+    if text.trim_end().ends_with("_INTERNAL_INITIATOR -->")
+        || text.starts_with("[SYSTEM DIRECTIVE: ")
+    {
+        return Turn::saying(Voice::Note, text);
+    }
+    injected::request_or_note(as_typed(text))
 }
 
 /// `opencode run` stores an argument that has a space in it with quotes around it.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+
 use super::DATA;
 use super::database::{self, Which};
 use crate::agents::store::warn_of_old_layout;
@@ -22,11 +24,11 @@ impl Store for OpenCodeStore {
             let headers = warnings.skip_unreadable(database::headers(&path, Which::All));
             found.extend(headers.unwrap_or_default());
         }
-        if found.is_empty() && root.join("storage/session").is_dir() {
+        if has_old_sessions(&root, &found, scope) {
             warn_of_old_layout(
                 "OpenCode's old storage/ folder of JSON files",
                 &root.join("storage"),
-                "A current OpenCode converts it when it starts.",
+                "The release of OpenCode that wrote them can still open them.",
                 warnings,
             );
         }
@@ -44,6 +46,20 @@ impl Store for OpenCodeStore {
     fn open(&self, _: &Env, header: Header) -> Result<Session> {
         database::read(&header.path, Which::WithId(&header.id))
     }
+}
+
+/// Whether the old layout has a session in `scope` that no database has.
+fn has_old_sessions(root: &Path, found: &[Header], scope: Scope) -> bool {
+    let unheard = &mut Warnings::default();
+    let converted: HashSet<&str> = found.iter().map(|header| header.id.as_str()).collect();
+    let may_be_in_scope = |path: &Path| match files::read_json(path)["directory"].as_str() {
+        Some(folder) => scope.admits_cwd(Some(folder)),
+        None => true,
+    };
+    files::entries(&root.join("storage/session"), unheard)
+        .iter()
+        .flat_map(|project| files::with_ending(&project.path, ".json", unheard))
+        .any(|path| !converted.contains(files::stem(&path).as_str()) && may_be_in_scope(&path))
 }
 
 /// Each release channel has a database of its own.

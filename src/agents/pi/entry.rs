@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::TOOLS;
-use crate::agents::{annotation, limits, tools};
+use crate::agents::{annotation, injected, limits, tools};
 use crate::io::json::{Content, Json, Object};
 use crate::io::jsonl::JsonLines;
-use crate::model::{Ending, IMAGE, Outcome, Output, Turn, Voice};
+use crate::model::{Act, Detail, Ending, IMAGE, Outcome, Output, Turn, Voice, envelope};
 
 pub const LINES: JsonLines = JsonLines {
     record_keys: &["parentId", "cwd", "message"],
@@ -29,7 +29,7 @@ pub struct Entry<'a> {
     pub parent_id: Json<'a>,
     pub timestamp: Json<'a>,
     message: Object<Message<'a>>,
-    reader_import: Json<'a>,
+    pub reader_import: Json<'a>,
 
     // The header has these.
     pub version: Json<'a>,
@@ -66,6 +66,9 @@ struct Message<'a> {
     output: Json<'a>,
     exit_code: Json<'a>,
     exclude_from_context: Json<'a>,
+    nested_calls: Json<'a>,
+    tool_name: Json<'a>,
+    details: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -98,6 +101,81 @@ impl<'a> Entry<'a> {
         self.message.role.exists() || self.custom_type.exists()
     }
 
+    /// Its own turn, after those of any calls that its tool made.
+    pub fn turns(&self, cwd: Option<&str>) -> Vec<Turn> {
+        let mut turns = self.nested_turns(cwd);
+        turns.extend(self.subagents_turns(cwd));
+        turns.extend(self.turn(cwd));
+        turns
+    }
+
+    /// A script's calls are kept with its result, without their own output.
+    fn nested_turns(&self, cwd: Option<&str>) -> Vec<Turn> {
+        if !self.message.nested_calls.exists() {
+            return Vec::new();
+        }
+        let mut calls = Turn::saying(Voice::Reply, "").at(self.timestamp.time());
+        let mut results = Turn::answering([]).at(self.timestamp.time());
+        for nested in self.message.nested_calls.get("calls").items() {
+            let input = nested.get("arguments").json_text();
+            let call = tools::call(TOOLS, nested.get("id"), nested.get("name"), &input, cwd);
+            let outcome = match &*nested.get("status").str() {
+                "ok" => Outcome::Succeeded,
+                "error" => Outcome::Failed,
+                _ => Outcome::Stopped,
+            };
+            let mut output = Output::new(call.id.clone(), nested.get("error").str(), outcome);
+            if output.content.is_empty() {
+                output.detail = Detail::Elsewhere;
+            }
+            calls.calls.push(call);
+            results.results.push(output);
+        }
+        [calls, results]
+            .into_iter()
+            .filter_map(Turn::nonempty)
+            .collect()
+    }
+
+    /// The extension for subagents keeps their messages with its result. These are their edits and
+    /// commands.
+    fn subagents_turns(&self, cwd: Option<&str>) -> Vec<Turn> {
+        if !self.message.tool_name.is("subagent") {
+            return Vec::new();
+        }
+        let mut turns = Vec::new();
+        let mut kept_ids = Vec::new();
+        for run in self.message.details.get("results").items() {
+            for message in run.get("messages").items() {
+                let entry = Self {
+                    message: message.parse().unwrap_or_default(),
+                    ..Self::default()
+                };
+                let Some(Turn { calls, results, .. }) = entry.message_turn(cwd) else {
+                    continue;
+                };
+                for call in calls {
+                    if matches!(call.act, Act::Edit { .. } | Act::Run { .. }) {
+                        kept_ids.push(call.id.clone());
+                        turns.push(Turn::calling(call));
+                    }
+                }
+                for result in results {
+                    if kept_ids.contains(&result.call_id) {
+                        turns.push(Turn::answering([result]));
+                    }
+                }
+            }
+        }
+        let at = self.timestamp.time();
+        turns.into_iter().map(|turn| turn.at(at.clone())).collect()
+    }
+
+    /// Whether its tool made calls that the client did not keep.
+    pub fn lacks_nested_calls(&self) -> bool {
+        self.message.nested_calls.get("complete").is_false()
+    }
+
     pub fn turn(&self, cwd: Option<&str>) -> Option<Turn> {
         let turn = match &*self.kind.str() {
             "message" => self.message_turn(cwd)?,
@@ -120,7 +198,9 @@ impl<'a> Entry<'a> {
         let message = &self.message;
         let text = || message.content.joined(Block::text);
         match &*message.role.str() {
-            "user" => Some(Turn::saying(Voice::Request, as_typed(text()))),
+            "user" => Some(injected::request_or_note(as_typed(without_attached_files(
+                text(),
+            )))),
             "assistant" => {
                 let mut reply = Turn::saying(Voice::Reply, text());
                 for block in message.content.blocks() {
@@ -192,4 +272,22 @@ fn as_typed(text: String) -> String {
             .to_owned();
     }
     text
+}
+
+/// Pi puts the content of each `@file` before the prompt. A handoff that came so is kept.
+fn without_attached_files(text: String) -> String {
+    let mut mentions = String::new();
+    let mut rest = text.as_str();
+    while let Some(element) = rest.strip_prefix("<file name=\"")
+        && let Some((name, inside)) = element.split_once("\">")
+        && let Some((content, after)) = inside.split_once("</file>")
+        && !envelope::is_handoff(content.trim_start())
+    {
+        mentions += &format!("@{name} ");
+        rest = after.trim_start();
+    }
+    if mentions.is_empty() {
+        return text;
+    }
+    (mentions + rest).trim_end().to_owned()
 }

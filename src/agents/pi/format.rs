@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::AGENT;
 use super::entry::{Entry, LINES};
-use crate::agents::Format;
+use super::{AGENT, branch};
 use crate::agents::format::not_a_transcript;
 use crate::agents::records::{Parsed, RecordFile};
+use crate::agents::torn::TornRecords;
+use crate::agents::{Format, annotation};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::time::Time;
+use crate::base::warning::Code;
 use crate::io::files;
 use crate::io::source::Source;
 use crate::model::{Ending, Header, HistoryBuilder, Outline, Place, Session};
@@ -46,6 +48,7 @@ impl Opening {
             Some(Self {
                 header: Header {
                     cwd: entry.cwd.nonblank(),
+                    branch: annotation::branch(entry.reader_import),
                     ..Header::new(id, source.path())
                 },
                 created_at: entry.timestamp.time(),
@@ -82,10 +85,11 @@ pub fn given_name(source: &Source) -> Result<Option<String>> {
 }
 
 /// What the pass over the file keeps of an entry.
-struct Node {
-    id: Option<Key>,
-    parent: Option<Key>,
-    outline: Option<Outline>,
+pub struct Node {
+    pub id: Option<Key>,
+    pub parent: Option<Key>,
+    pub offset: u64,
+    pub outlines: Vec<Outline>,
     effect: Option<Box<Effect>>,
 }
 
@@ -98,6 +102,7 @@ enum Effect {
         first_kept_line: Option<i64>,
     },
     Hides(Key),
+    LacksCalls,
     Unknown(String),
 }
 
@@ -111,6 +116,7 @@ impl Node {
             "context_edit" if !entry.replacement.exists() => {
                 entry.target_id.key().map(Effect::Hides)
             }
+            _ if entry.lacks_nested_calls() => Some(Effect::LacksCalls),
             kind if !entry.is_known() => Some(Effect::Unknown(kind.into())),
             _ => entry.ending().map(Effect::Ends),
         };
@@ -122,7 +128,8 @@ impl Node {
                 entry.id.key()
             },
             parent: entry.parent_id.key(),
-            outline: entry.turn(cwd).map(|turn| Outline::of(&turn, place)),
+            offset: place.offset,
+            outlines: Outline::of_each(&entry.turns(cwd), place),
             effect: effect.map(Box::new),
         }
     }
@@ -148,46 +155,24 @@ pub fn read(source: Source) -> Result<Session> {
             cwd.as_deref(),
         ))
     };
-    LINES
-        .scan(&source, node, |node| nodes.push(node))?
-        .report(&mut history.warnings);
-    let branch = active_branch(&nodes, &mut history);
+    let damage = LINES.scan(&source, node, |node| nodes.push(node))?;
+    let torn = match damage.malformed {
+        0 => TornRecords::default(),
+        _ => TornRecords::find(&source, "parentId")?,
+    };
+    damage.report(&mut history.warnings);
+    let branch = branch::active(&nodes, &torn, &mut history);
     add_branch(nodes, &branch, &mut history);
 
-    let parse = |json: &str, cwd: Option<&str>| Ok(Parsed::turns(Entry::parse(json)?.turn(cwd)));
-    let mut session = history.finish(header, RecordFile { source, cwd, parse });
+    let parse = |json: &str, cwd: Option<&str>| Ok(Parsed::turns(Entry::parse(json)?.turns(cwd)));
+    let file = RecordFile {
+        source,
+        folders: cwd.into(),
+        parse,
+    };
+    let mut session = history.finish(header, file);
     session.created_at = opening.created_at;
     session.titled_by_first_request()
-}
-
-/// The positions of the nodes from the root to the last entry. Entries with no id, as in version 1,
-/// follow one another.
-fn active_branch(nodes: &[Node], history: &mut HistoryBuilder) -> Vec<usize> {
-    let mut positions: HashMap<Key, usize> = HashMap::default();
-    for (at, node) in nodes.iter().enumerate() {
-        if let Some(id) = node.id {
-            positions.entry(id).or_insert(at);
-        }
-    }
-    let mut branch = Vec::new();
-    let mut next = nodes.len().checked_sub(1);
-    while let Some(at) = next {
-        branch.push(at);
-        next = match (nodes[at].id, nodes[at].parent) {
-            (None, _) => at.checked_sub(1),
-            (Some(_), None) => None,
-            (Some(_), Some(parent)) => match positions.get(&parent) {
-                // A parent is always written first, so one that comes later is damage too.
-                Some(parent) if *parent < at => Some(*parent),
-                _ => {
-                    history.bridge_gap();
-                    at.checked_sub(1)
-                }
-            },
-        };
-    }
-    branch.reverse();
-    branch
 }
 
 fn add_branch(mut nodes: Vec<Node>, branch: &[usize], history: &mut HistoryBuilder) {
@@ -204,8 +189,10 @@ fn add_branch(mut nodes: Vec<Node>, branch: &[usize], history: &mut HistoryBuild
         turns_before.push(history.position());
         let node = &mut nodes[*at];
         let is_hidden = node.id.is_some_and(|id| hidden.contains(&id));
-        if !is_hidden && let Some(outline) = node.outline.take() {
-            history.push(outline);
+        if !is_hidden {
+            for outline in node.outlines.drain(..) {
+                history.push(outline);
+            }
         }
         match node.effect.take().map(|effect| *effect) {
             Some(Effect::Ends(ending)) => history.end(ending),
@@ -216,6 +203,10 @@ fn add_branch(mut nodes: Vec<Node>, branch: &[usize], history: &mut HistoryBuild
             }) => {
                 last_compaction = Some((order, first_kept, first_kept_line));
             }
+            Some(Effect::LacksCalls) => history.warnings.add(
+                Code::TranscriptContentUnavailable,
+                "A script made calls that Pi did not keep, so some of its edits may not be listed.",
+            ),
             Some(Effect::Hides(_)) | None => {}
         }
     }
@@ -224,10 +215,10 @@ fn add_branch(mut nodes: Vec<Node>, branch: &[usize], history: &mut HistoryBuild
             Some(_) => nodes[*at].id == id,
             None => line == Some(*at as i64),
         };
-        let first_kept = branch[..order]
+        let kept_from = branch[..order]
             .iter()
             .rposition(is_first_kept)
             .unwrap_or(order);
-        history.compact_before(turns_before[first_kept]);
+        history.compact_before(turns_before[kept_from]);
     }
 }

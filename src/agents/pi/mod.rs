@@ -1,6 +1,7 @@
 //! Pi. A session is one file of entries that form a tree, whose active branch ends at the last
-//! line.
+//! message.
 
+mod branch;
 mod entry;
 mod format;
 mod store;
@@ -85,6 +86,15 @@ const TOOLS: &[Tool] = &[
             everywhere: &[],
             list: &["edits"],
         },
+    },
+    // The extensions that come with Pi as examples add these.
+    Tool {
+        names: &["question", "questionnaire"],
+        does: Does::Ask,
+    },
+    Tool {
+        names: &["subagent"],
+        does: Does::Delegate { task: &["task"] },
     },
 ];
 

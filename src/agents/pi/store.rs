@@ -23,14 +23,16 @@ pub struct PiStore;
 impl Store for PiStore {
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
         let mut paths = Vec::new();
-        for folder in files::entries(&ROOT.locate(env).join("sessions"), warnings) {
-            if scope.admits_folder(&folder.name, folder_name) {
-                paths.extend(files::with_ending(&folder.path, ".jsonl", warnings));
-            }
+        let folders = files::entries(&ROOT.locate(env).join("sessions"), warnings);
+        for folder in scope.folders_among(folders, folder_name) {
+            paths.extend(files::with_ending(&folder.path, ".jsonl", warnings));
         }
         if let Some(folder) = chosen_folder(env, scope.project()) {
             paths.extend(files::with_ending(&folder, ".jsonl", warnings));
         }
+        // The chosen folder can be one of the usual ones.
+        paths.sort();
+        paths.dedup();
         glance_at_each(paths, warnings, |path| {
             let source = Source::open(path)?;
             let opening = Opening::read(&source)?;
@@ -55,6 +57,10 @@ impl Store for PiStore {
 
     fn open(&self, _: &Env, header: Header) -> Result<Session> {
         format::read(Source::open(&header.path)?)
+    }
+
+    fn has_own_folder(&self, env: &Env, project: &Project) -> bool {
+        chosen_folder(env, Some(project)) != chosen_folder(env, None)
     }
 
     fn is_all_in_file(&self, _: &Header) -> bool {

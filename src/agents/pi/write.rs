@@ -35,13 +35,14 @@ impl Writer for PiWriter {
     }
 
     fn write(&self, _: &Env, new: &NewSession, path: &Path, out: &mut dyn Write) -> Result<()> {
-        let header = json!({
+        let mut header = json!({
             "type": "session",
             "version": NEWEST_VERSION,
             "id": new.id,
             "timestamp": new.created_at,
             "cwd": new.cwd,
         });
+        annotation::add_to_header(&mut header, new);
         write_line(out, path, &header)?;
 
         let mut chain = Chain {
@@ -152,7 +153,9 @@ fn reply(text: &str, calls: &[NewCall]) -> Value {
     json!({
         "role": "assistant",
         "content": content,
-        "api": "imported",
+        // Pi resumes with the model of the last reply, and warns if it has no such model. It passes
+        // over the replies of this API.
+        "api": "pi-virtual",
         "provider": "imported",
         "model": "imported",
         // Without this, the terminal client crashes.

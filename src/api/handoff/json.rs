@@ -30,7 +30,7 @@ printable! {
         reports: Vec<Report>,
         files_changed: Vec<ChangedFile>,
         checks: Vec<Check>,
-        published: Vec<Said>,
+        published: Vec<Published>,
         same_project: bool,
         folder_exists: bool,
         worktree: Option<Worktree>,
@@ -83,18 +83,30 @@ printable! {
         output: Option<Inert>,
     }
 
+    struct Published {
+        turn: usize,
+        text: Inert,
+        confirmed: bool,
+    }
+
     struct Worktree {
         branch: Option<Inert>,
         branch_changed: bool,
         commits_since: Vec<Inert>,
         commit_count: usize,
+        commits_gone: Vec<Inert>,
+        commits_known: bool,
+        operation: Option<&'static str>,
         uncommitted: Vec<Uncommitted>,
         unexplained_count: usize,
+        unverified_count: usize,
+        conflict_count: usize,
     }
 
     struct Uncommitted {
         path: Inert,
-        explained: bool,
+        explained: Option<bool>,
+        conflicted: bool,
     }
 }
 
@@ -213,15 +225,30 @@ impl From<facts::Check> for Check {
     }
 }
 
+impl From<facts::Published> for Published {
+    fn from(published: facts::Published) -> Self {
+        Self {
+            turn: published.turn,
+            text: published.text,
+            confirmed: published.is_confirmed,
+        }
+    }
+}
+
 impl From<facts::Worktree> for Worktree {
     fn from(tree: facts::Worktree) -> Self {
         Self {
             branch: tree.branch,
             branch_changed: tree.has_branch_changed,
             commits_since: tree.commits_since,
-            commit_count: tree.commit_count,
+            commit_count: tree.counts.commits_since,
+            commits_gone: tree.commits_gone,
+            commits_known: tree.are_commits_known,
+            operation: tree.operation,
             uncommitted: each(tree.uncommitted),
-            unexplained_count: tree.unexplained_count,
+            unexplained_count: tree.counts.unexplained,
+            unverified_count: tree.counts.unverified,
+            conflict_count: tree.counts.conflicted,
         }
     }
 }
@@ -231,6 +258,7 @@ impl From<facts::Uncommitted> for Uncommitted {
         Self {
             path: file.path,
             explained: file.is_explained,
+            conflicted: file.is_conflicted,
         }
     }
 }

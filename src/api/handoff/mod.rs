@@ -8,7 +8,9 @@ pub use json::HandoffJson;
 
 use super::{Choice, Request, Result};
 use crate::agents;
+use crate::base::error::Error;
 use crate::base::project::Project;
+use crate::catalog;
 use crate::handoff;
 use crate::model::Session;
 use crate::safety::{Reference, Trusted};
@@ -28,7 +30,7 @@ pub struct Options<'a> {
 pub fn handoff(request: &Request, choice: Choice, options: &Options) -> Result<HandoffJson> {
     let catalog = request.catalog(choice.within_min);
     let session = request.open_in(&catalog, choice.reference)?;
-    let reference = catalog.lasting_reference(&session.header, &request.gate);
+    let reference = catalog::lasting_reference(&session.header, request.env, &request.gate);
     of_session(
         request,
         &session,
@@ -52,6 +54,13 @@ fn of_session(
     reference: &Reference,
     options: &Options,
 ) -> Result<HandoffJson> {
+    // A model may have written the command, and a line break would let it write a label.
+    if options
+        .program
+        .contains(['\n', '\r', '\u{2028}', '\u{2029}'])
+    {
+        return Err(Error::bad_input("--program must be one line").into());
+    }
     #[expect(
         clippy::disallowed_methods,
         reason = "the caller says what it calls this program"

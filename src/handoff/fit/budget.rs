@@ -26,7 +26,7 @@ pub fn shorten(text: &Inert, room: usize, head_percent: usize) -> Inert {
 }
 
 /// A rank for [`Budget::keep`].
-pub fn oldest_first<T>(position: usize, _: &T) -> usize {
+pub fn as_listed<T>(position: usize, _: &T) -> usize {
     position
 }
 

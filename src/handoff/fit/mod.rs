@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 
 use crate::facts::{Facts, Said, Step, StepKind};
 use crate::safety::{InertWarning, Trusted};
-use budget::{Budget, LABEL, MIN_USEFUL, cost, oldest_first, shorten};
+use budget::{Budget, LABEL, MIN_USEFUL, as_listed, cost, shorten};
 
 /// Below this allowance, all omissions share one line.
 const MIN_ITEMISED: usize = 1500;
@@ -156,5 +156,5 @@ fn fit_cues(facts: &mut Facts, recent: &[Step], budget: &mut Budget) {
     });
     let room = budget.max_bytes / 20;
     let cue_cost = |cue: &Said| cost(&cue.text) + 2 * LABEL;
-    budget.keep(&mut facts.cues, room, cue_cost, oldest_first);
+    budget.keep(&mut facts.cues, room, cue_cost, as_listed);
 }

@@ -4,6 +4,7 @@
 use super::budget::{Budget, LABEL, MIN_USEFUL, cost, shorten};
 use super::work;
 use crate::facts::{Facts, Said, Step};
+use crate::model::envelope;
 use crate::safety::Inert;
 
 /// What is kept of the last request at the very least.
@@ -37,12 +38,12 @@ pub fn fit(facts: &mut Facts, recent: &[Step], budget: &mut Budget) {
     // its texts get some if shortening the user's words is enough for that.
     let most_for_state = budget.left * 3 / 10;
     let mut room = budget.left - work::lists_cost(facts).min(most_for_state);
-    let wished = state_texts_cost(facts, recent).min(most_for_state);
+    let for_texts = state_texts_cost(facts, recent).min(most_for_state);
 
     let mut last = facts.requests.pop();
     let earlier = earlier_words(facts);
     if let Some(last) = &mut last {
-        let spare = room.saturating_sub(total_cost(&earlier, usize::MAX) + wished);
+        let spare = room.saturating_sub(total_cost(&earlier, usize::MAX) + for_texts);
         let share = spare.max(room * 2 / 3).max(MIN_LAST_REQUEST);
         let kept = shorten(&last.text, share, 50);
         let lost = last.text.len().saturating_sub(kept.len());
@@ -52,7 +53,7 @@ pub fn fit(facts: &mut Facts, recent: &[Step], budget: &mut Budget) {
         last.text = kept;
     }
 
-    let cap = largest_cap(&earlier, room, wished);
+    let cap = largest_cap(&earlier, room, for_texts);
     fit_earlier(earlier, cap, room, budget);
     remove_emptied(facts);
     facts.requests.extend(last);
@@ -89,17 +90,17 @@ fn total_cost(all: &[Words], cap: usize) -> usize {
     all.iter().map(|words| words.cost_under(cap)).sum()
 }
 
-/// The longest that each may be for `wished` of `room` to stay free. Keeping all of them whole is
-/// worth half of that wish.
-fn largest_cap(all: &[Words], room: usize, wished: usize) -> usize {
-    if total_cost(all, usize::MAX) + wished / 2 <= room {
+/// The longest that each may be if `for_texts` bytes of `room` are to stay free. None is shortened
+/// if half as many bytes stay free without that.
+fn largest_cap(all: &[Words], room: usize, for_texts: usize) -> usize {
+    if total_cost(all, usize::MAX) + for_texts / 2 <= room {
         return usize::MAX;
     }
     let mut cap = MIN_USEFUL;
     let mut too_large = room + 1;
     while cap + 1 < too_large {
         let middle = cap.midpoint(too_large);
-        if total_cost(all, middle) + wished <= room {
+        if total_cost(all, middle) + for_texts <= room {
             cap = middle;
         } else {
             too_large = middle;
@@ -113,8 +114,7 @@ fn fit_earlier(mut all: Vec<Words>, cap: usize, room: usize, budget: &mut Budget
     let count = all.len();
     let ends_first = |at: usize, _: &Words| at.min(count - 1 - at);
     let dropped = budget.keep(&mut all, room, |words| words.cost_under(cap), ends_first);
-    let what = "{} request(s) or decision(s)";
-    budget.omit_each(what, &dropped, |words| words.shown_in);
+    budget.omit_each(envelope::WORDS_LEFT_OUT, &dropped, |words| words.shown_in);
     for words in dropped {
         words.said.text = Inert::default();
     }

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::budget::{Budget, LABEL, MIN_USEFUL, cost, newest_first, oldest_first, shorten};
-use crate::facts::{Check, Facts, FileState, Said, Todo};
+use super::budget::{Budget, LABEL, MIN_USEFUL, as_listed, cost, newest_first, shorten};
+use crate::facts::{Check, Facts, FileState, Published, Todo};
 use crate::model::TodoStatus;
 use crate::shell::Verdict;
 
@@ -48,8 +48,8 @@ fn worktree_cost(facts: &Facts) -> usize {
     let Some(tree) = &facts.worktree else {
         return 0;
     };
-    let commits = tree.commit_count.min(MAX_LIVE_LINES);
-    let files = tree.unexplained_count.min(MAX_LIVE_LINES);
+    let commits = (tree.counts.commits_since + tree.counts.commits_gone).min(MAX_LIVE_LINES);
+    let files = tree.counts.unexplained.min(MAX_LIVE_LINES);
     60 * (commits + files)
 }
 
@@ -88,14 +88,15 @@ fn fit_worktree(facts: &mut Facts, budget: &mut Budget) {
     let Some(tree) = &mut facts.worktree else {
         return;
     };
-    let commits = &mut tree.commits_since;
-    commits.truncate(MAX_LIVE_LINES);
-    budget.keep(commits, budget.left / 2, |line| cost(line), oldest_first);
+    for commits in [&mut tree.commits_gone, &mut tree.commits_since] {
+        commits.truncate(MAX_LIVE_LINES);
+        budget.keep(commits, budget.left / 2, |line| cost(line), as_listed);
+    }
 
     let files = &mut tree.uncommitted;
-    files.sort_by_key(|file| file.is_explained);
+    files.sort_by_key(|file| (!file.is_conflicted, file.is_explained != Some(false)));
     files.truncate(MAX_LIVE_LINES);
-    budget.keep(files, budget.left, |file| cost(&file.path), oldest_first);
+    budget.keep(files, budget.left, |file| cost(&file.path), as_listed);
 }
 
 fn fit_checks(checks: &mut Vec<Check>, budget: &mut Budget) {
@@ -111,7 +112,7 @@ fn fit_checks(checks: &mut Vec<Check>, budget: &mut Budget) {
     let turns = dropped.iter().flat_map(|it| [it.turn, it.result_turn]);
     budget.omit("{} other check(s)", dropped.len(), turns);
     cut.retain(|cut| checks.iter().any(|check| check.turn == cut.turn));
-    let what = "earlier output of {} failed check(s)";
+    let what = "earlier output of {} check(s)";
     budget.omit_each(what, &cut, |cut| cut.result_turn);
 }
 
@@ -121,11 +122,13 @@ struct CutCheck {
     result_turn: usize,
 }
 
-/// Only the newest failures keep their output, and of that the last `each` bytes.
+/// Only the newest few keep their output, failures first, and of that the last `each` bytes.
 fn shorten_outputs(checks: &mut [Check], each: usize) -> Vec<CutCheck> {
     let mut cut = Vec::new();
     let mut outputs_kept = 0;
-    for check in checks.iter_mut().rev() {
+    let mut by_rank: Vec<&mut Check> = checks.iter_mut().rev().collect();
+    by_rank.sort_by_key(|check| check.verdict != Verdict::Failed);
+    for check in by_rank {
         let Some(output) = check.output.take() else {
             continue;
         };
@@ -167,8 +170,8 @@ fn take_surplus(checks: &mut Vec<Check>) -> Vec<Check> {
     surplus
 }
 
-fn fit_published(commands: &mut Vec<Said>, budget: &mut Budget) {
-    let command_cost = |command: &Said| cost(&command.text) + 8;
+fn fit_published(commands: &mut Vec<Published>, budget: &mut Budget) {
+    let command_cost = |command: &Published| cost(&command.text) + 8;
     let dropped = budget.keep(commands, budget.left / 8, command_cost, newest_first);
-    budget.omit_each("{} commit or push command(s)", &dropped, |said| said.turn);
+    budget.omit_each("{} commit or push command(s)", &dropped, |it| it.turn);
 }

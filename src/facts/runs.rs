@@ -1,0 +1,53 @@
+//! What a transcript has of a shell command's run.
+
+use crate::base::error::Result;
+use crate::model::{Exchange, History, NOT_KEPT, Outcome};
+use crate::safety::strip_colours;
+use crate::shell::{Run, Status};
+
+pub struct Recorded {
+    status: Status,
+    output: Option<String>,
+}
+
+impl Recorded {
+    pub fn of(exchange: &Exchange, history: &History) -> Result<Self> {
+        let result = history.output(exchange)?;
+        if exchange.answer.is_none() || result.content == NOT_KEPT {
+            return Ok(Self {
+                status: Status::Unknown,
+                output: None,
+            });
+        }
+        let status = match exchange.outcome() {
+            Outcome::Succeeded => Status::Succeeded,
+            Outcome::Failed => Status::Failed,
+            Outcome::Unknown | Outcome::Returned => Status::Unknown,
+            Outcome::Reported => status_in_report(&result.content),
+            Outcome::Refused | Outcome::Stopped | Outcome::Started => Status::Unfinished,
+        };
+        let output = history.whole_text(&result);
+        Ok(Self {
+            status,
+            output: output.map(|text| strip_colours(&text).into_owned()),
+        })
+    }
+
+    pub fn as_run(&self) -> Run<'_> {
+        Run::new(self.status, self.output.as_deref())
+    }
+}
+
+/// A job in the background ends with a notice such as `completed (exit code 2)`.
+fn status_in_report(report: &str) -> Status {
+    let in_element = report.split_once("<exit_code>");
+    let Some((_, rest)) = in_element.or_else(|| report.rsplit_once("exit code")) else {
+        return Status::Unfinished;
+    };
+    let code = rest.trim_start_matches([':', ' ']);
+    match code.split(|c: char| !c.is_ascii_digit()).next() {
+        Some("0") => Status::Succeeded,
+        Some("") | None => Status::Unfinished,
+        Some(_) => Status::Failed,
+    }
+}
