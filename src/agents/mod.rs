@@ -11,6 +11,7 @@ mod folders;
 mod format;
 mod host;
 mod injected;
+mod jobs;
 mod limits;
 mod patch;
 mod records;

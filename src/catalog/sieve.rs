@@ -43,7 +43,7 @@ const DISGUISES: &str = concat!(
     r"|\\u(?:200[bBeEfF]|202[a-eA-E]|206|feff|FEFF|061[cC]|db40|DB40)",
     r"|\xE2\x80[\x8B\x8E\x8F\xAA-\xAE]|\xE2\x81[\xA0-\xAF]|\xEF\xBB\xBF|\xD8\x9C|\xF3\xA0",
     // The start of a terminal's escape sequence, which the gate takes out too.
-    r"|\\u001[bB]|\x1B",
+    r"|\\u001[bB]",
 );
 /// The usual escape sequences. They are too common to let every file with one pass.
 const COLOUR_CODE: &str = r"(?-u)(?:\\+u001[bB]|\x1B)\[[0-9;:?]*[A-Za-z]";
@@ -109,11 +109,16 @@ impl Sieve {
         if self.has_words(bytes) {
             return true;
         }
-        if !self.disguise.is_match(bytes) {
+        if !self.has_disguise(bytes) {
             return false;
         }
         let plain = self.colour_code.replace_all(bytes, b"");
-        self.has_words(&plain) || self.disguise.is_match(&plain)
+        self.has_words(&plain) || self.has_disguise(&plain)
+    }
+
+    fn has_disguise(&self, bytes: &[u8]) -> bool {
+        // As a part of the pattern, this single byte would keep it from using vector instructions.
+        self.disguise.is_match(bytes) || memchr::memchr(b'\x1B', bytes).is_some()
     }
 
     fn has_words(&self, bytes: &[u8]) -> bool {

@@ -21,7 +21,9 @@ pub fn first_line_len(text: &str) -> usize {
             (None, '\n') => return at,
             (None, '\'' | '"') => open_quote = Some(c),
             (Some(quote), _) if c == quote => open_quote = None,
-            (None | Some('"'), '\\') => _ = chars.next(),
+            (None | Some('"'), '\\') => {
+                chars.next();
+            }
             _ => {}
         }
     }

@@ -78,7 +78,9 @@ impl Locator {
                 };
                 let transcript = self.subagent_folder.join(format!("{stem}.jsonl"));
                 match files::read_json(&entry.path)["toolUseId"].as_str() {
-                    Some(call) => _ = described.by_call.insert(Key::of(call), transcript),
+                    Some(call) => {
+                        described.by_call.insert(Key::of(call), transcript);
+                    }
                     None => described.without_call.push(transcript),
                 }
             }

@@ -11,7 +11,6 @@
 mod branch;
 mod folders;
 mod index;
-mod jobs;
 mod locator;
 mod parallel_calls;
 mod queue;

@@ -3,6 +3,7 @@
 use super::record::{Block, Record};
 use super::words;
 use crate::agents::annotation;
+use crate::agents::jobs::News;
 use crate::base::text::{join_lines, push_line, starts_with_one_of};
 use crate::io::json::{Content, Json, Part};
 use crate::model::{Detail, IMAGE, Outcome, Output};
@@ -172,4 +173,18 @@ pub fn report(notification: &str) -> Output {
     };
     let call_id = inside("tool-use-id").map(str::to_owned);
     Output::new(call_id, content.unwrap_or(notification).trim(), outcome)
+}
+
+/// What a result says of a command in the background.
+pub fn job_news(record: &Record) -> Option<News> {
+    let details = &record.tool_use_result;
+    let call = || record.results().next()?.tool_use_id.key();
+    if let Some(job) = details.background_task_id.key() {
+        return Some(News::Started { job, call: call()? });
+    }
+    let job = Some(details.task.get("task_id").key()?);
+    match &*details.task.get("status").str() {
+        "completed" | "failed" | "killed" => Some(News::PollEnded { job, call: call()? }),
+        _ => None,
+    }
 }

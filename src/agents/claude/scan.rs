@@ -3,11 +3,12 @@
 use foldhash::HashSet;
 
 use super::index::{Boundary, Index, Kind, LeafHint, Moment, Node, either};
-use super::jobs::{Jobs, News};
 use super::queue::Operation;
 use super::record::{LINES, Record};
+use super::results;
 use super::subagents::Launch;
 use super::titles::Titles;
+use crate::agents::jobs::{Jobs, News};
 use crate::agents::torn::TornRecords;
 use crate::base::error::Result;
 use crate::base::key::Key;
@@ -167,7 +168,7 @@ impl Scanned {
         if let Some((call, launch)) = Launch::of(record, self.place) {
             self.signs.push(Sign::Launch(call, launch));
         }
-        self.signs.extend(News::of(record).map(Sign::Job));
+        self.signs.extend(results::job_news(record).map(Sign::Job));
     }
 
     fn note_inline(&mut self, subagents_record: &Record, agent_id: Json) {

@@ -6,10 +6,10 @@ use std::path::Path;
 use memchr::memmem::Finder;
 
 use super::event::{Event, LINES};
-use super::jobs::{Jobs, News};
-use super::{AGENT, store};
+use super::{AGENT, jobs, store};
 use crate::agents::folders::Folders;
 use crate::agents::format::not_a_transcript;
+use crate::agents::jobs::{Jobs, News};
 use crate::agents::records::{Parsed, RecordFile};
 use crate::agents::{Format, Scope, annotation};
 use crate::base::digest;
@@ -171,7 +171,7 @@ fn add_events(log: &RecordFile, history: &mut HistoryBuilder) -> Result<()> {
         Ok(Entry {
             seq: event.seq.number().unwrap_or(0),
             outlines: Outline::of_each(&turns, place),
-            news: turns.last().and_then(News::in_turn),
+            news: turns.last().and_then(jobs::news_in),
             replaces: event.replaces(),
             ending: event.ending().map(Box::new),
             unknown_kind: event.is_unknown().then(|| event.kind.str().into()),

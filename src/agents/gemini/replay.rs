@@ -253,7 +253,9 @@ impl MessageList<'_> {
         let mut kept_positions = HashSet::default();
         for message in kept {
             match message.id.and_then(|id| self.positions.get(&id)) {
-                Some(at) => _ = kept_positions.insert(*at),
+                Some(at) => {
+                    kept_positions.insert(*at);
+                }
                 None if message.outlines.is_empty() => {}
                 None => return false,
             }

@@ -35,7 +35,12 @@ const WRAPPERS: Keys = &[
 ];
 
 /// Coding agents send their own context in the user's role, as blocks in these tags.
-const INJECTED_TAGS: Keys = &["system-reminder", "environment_context", "session_context"];
+const INJECTED_TAGS: Keys = &[
+    "system-reminder",
+    "environment_context",
+    "environment_details",
+    "session_context",
+];
 
 pub fn parse(json: &str, _cwd: Option<&str>) -> serde_json::Result<Parsed> {
     let outer: Members = serde_json::from_str(json)?;
