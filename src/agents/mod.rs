@@ -27,7 +27,7 @@ pub use claude::demo;
 pub use format::{Format, JSONL_ENDINGS};
 pub use host::{FirstPrompt, Host, HostFile, HostFileKind};
 pub use store::{Root, Scope, Store};
-pub use tools::path_keys;
+pub use tools::{command_keys, path_keys};
 pub use writer::{Body, Message, NewAnswer, NewCall, NewSession, Retold, Writer};
 
 use crate::model::Header;

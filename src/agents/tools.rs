@@ -139,6 +139,17 @@ pub fn path_keys(name: &str) -> Vec<&'static str> {
     keys
 }
 
+/// The arguments of the tool called `name` that are a shell command.
+pub fn command_keys(name: &str) -> Vec<&'static str> {
+    let mut keys = Vec::new();
+    for tool in all_tools().filter(|tool| tool.names.contains(&name)) {
+        if let Does::Run { command, .. } = tool.does {
+            keys.extend(command);
+        }
+    }
+    keys
+}
+
 /// The arguments that say what a call is about: a file, a command, a search and then a task.
 pub(super) fn subject_keys() -> Vec<&'static str> {
     let mut ranked = Vec::new();

@@ -71,7 +71,9 @@ impl PathRewriter {
     /// Rewrites the paths that stand anywhere in a text. A folder such as `/app` is left alone
     /// there, as it could as well be a route or a part of an import.
     pub fn in_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.rewrite(text, |folder| folder.matches(['/', '\\']).count() > 1)
+        self.rewrite(text, |folder| {
+            folder.starts_with('~') || folder.matches(['/', '\\']).count() > 1
+        })
     }
 
     /// The same for a text that is known to be a path.
@@ -79,8 +81,13 @@ impl PathRewriter {
         self.rewrite(path, |_| true)
     }
 
-    /// Rewrites only the lines with which a patch names its files.
-    pub fn in_patch<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    /// For code, a command or a query, which must keep its meaning. Only what tells whose session
+    /// it is changes, and the lines with which a patch names its files.
+    pub fn in_code(&self, code: &str) -> String {
+        self.rewrite(&self.in_patch(code), |_| false).into_owned()
+    }
+
+    fn in_patch<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if !text.contains("*** Begin Patch") {
             return text.into();
         }
@@ -94,12 +101,10 @@ impl PathRewriter {
         Cow::Owned(text.split_inclusive('\n').map(rewritten).collect())
     }
 
-    fn rewrite<'a>(&self, text: &'a str, is_telling: fn(&str) -> bool) -> Cow<'a, str> {
+    fn rewrite<'a>(&self, text: &'a str, is_renamed: fn(&str) -> bool) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
         // A home folder such as `/root` tells whose the session is, however short it is.
-        let is_wanted = |renaming: &&Renaming| {
-            is_telling(&renaming.from) || renaming.to == "~" || renaming.from.starts_with('~')
-        };
+        let is_wanted = |renaming: &&Renaming| renaming.to == "~" || is_renamed(&renaming.from);
         for Renaming { from, to } in self.folders.iter().filter(is_wanted) {
             text = replace(text, from, to, |before, after| {
                 starts_path(before) && ends_name(after)

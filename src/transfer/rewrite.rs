@@ -70,6 +70,14 @@ impl Rewriter<'_> {
 
     /// The input of a call of the tool with this name.
     pub fn input(&self, tool: &str, mut input: Value) -> InertJson {
+        // In a bundle a command names the project's folder as the texts around it do.
+        if !self.is_for_agent {
+            for key in agents::command_keys(tool) {
+                if let Some(Value::String(command)) = input.get_mut(key) {
+                    *command = self.paths.in_text(command).into_owned();
+                }
+            }
+        }
         self.rewrite_value(&mut input, false, &agents::path_keys(tool));
         self.gate.json(input)
     }
@@ -132,12 +140,13 @@ impl Rewriter<'_> {
         let text = self.without_images(text);
         let text = if is_path {
             self.paths.whole_path(&text)
-        } else if self.is_for_agent {
-            self.paths.in_patch(&text).into_owned()
         } else {
-            // A bundle must not tell whose it is, wherever that stands.
-            return self.paths.in_text(&text).into_owned();
+            self.paths.in_code(&text)
         };
+        // For a bundle, the gate takes the whole input, where it also sees each value's name.
+        if !self.is_for_agent && !is_path {
+            return text;
+        }
         let text = self.as_code(self.gate.whole(&text));
         self.capped(text, MAX_TEXT_BYTES).to_string()
     }

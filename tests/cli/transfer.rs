@@ -133,3 +133,17 @@ fn a_silent_success_is_still_one() {
         assert_eq!(column(checks, "ok"), ["true", "true"], "{target}");
     }
 }
+
+#[test]
+fn in_code_a_bundle_changes_only_the_home_folder() {
+    for (project, expected) in [("/srv/app", "/srv/app/data"), (APP, "~/app/data")] {
+        let mut transcript = Transcript::numbered(1, project);
+        transcript
+            .user("Go")
+            .write("a.py", &format!("ROOT = '{project}/data'"));
+        let args = ["export", &transcript.id, "--output", "-"];
+        let bundle = Home::with(&transcript).text(&args);
+        assert!(bundle.contains(&format!("ROOT = '{expected}'")), "{bundle}");
+        assert!(bundle.contains(r#""file_path":"a.py""#), "{bundle}");
+    }
+}
