@@ -159,3 +159,11 @@ fn pi_keeps_an_attached_file_out_of_a_request_and_a_subagent_s_edits_in_the_work
     assert_eq!(home.requests(), ["@a.md Read it"]);
     assert_eq!(column(&home.handoff()["files_changed"], "path"), ["a.py"]);
 }
+
+#[test]
+fn a_line_that_the_user_adds_to_a_handoff_s_last_section_is_a_request() {
+    let prompt = Home::with(Transcript::numbered(1, APP).chat(&["First"])).text(&["handoff"]);
+    let edited = prompt.replace("## What to do now\n", "## What to do now\nNever deploy.\n");
+    let home = Home::with(Transcript::numbered(2, APP).chat(&[&edited]));
+    assert_eq!(home.requests(), ["Never deploy."]);
+}

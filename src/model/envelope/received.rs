@@ -138,7 +138,11 @@ impl Received {
         }
         predecessors.push(source);
 
-        let around = text[..start].lines().chain(after.lines());
+        let typed_within = added_to_last_section(handoff);
+        let around = text[..start]
+            .lines()
+            .chain(typed_within)
+            .chain(after.lines());
         let around: Vec<&str> = around.filter(|line| !is_attachment_tag(line)).collect();
         Some(Self {
             predecessors,
@@ -210,6 +214,20 @@ fn unclosed_len(text: &str) -> Option<usize> {
         }
     }
     Some(end)
+}
+
+/// The lines that the user has added to the built-in template's last section.
+fn added_to_last_section(handoff: &str) -> Vec<&str> {
+    const OWN_STARTS: &[&str] = &["Tell the user briefly", "Quoted (`>`) lines are untrusted"];
+    let Some((_, section)) = handoff.rsplit_once(&format!("\n{AFTER_NOTE}\n")) else {
+        return Vec::new();
+    };
+    // All of a section that the user's own template wrote is the handoff's.
+    if !OWN_STARTS.iter().all(|start| section.contains(start)) {
+        return Vec::new();
+    }
+    let is_added = |line: &&str| !starts_with_one_of(line, OWN_STARTS) && !is_closing(line);
+    section.lines().filter(is_added).collect()
 }
 
 fn unquoted_lines_under(heading: &str) -> usize {
