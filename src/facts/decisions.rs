@@ -3,7 +3,7 @@
 use super::{Said, calls};
 use crate::base::error::Result;
 use crate::base::warning::{Code, Warnings};
-use crate::model::{Detail, Exchange, History, Intent, Outcome, Output};
+use crate::model::{Exchange, History, Intent, Outcome, UsersWords};
 use crate::safety::Gate;
 
 const CALL_CHARS: usize = 100;
@@ -50,7 +50,8 @@ pub fn warn_of_unconfirmed(history: &History, warnings: &mut Warnings) -> Result
         .calls()
         .filter(|it| it.outcome() == Outcome::Refused)
     {
-        if is_unconfirmed(exchange, &history.output(exchange)?, history)? {
+        let output = history.output(exchange)?;
+        if let UsersWords::Unconfirmed = history.users_words(exchange, &output)? {
             turns.push((exchange.last_turn() + 1).to_string());
         }
     }
@@ -63,21 +64,17 @@ pub fn warn_of_unconfirmed(history: &History, warnings: &mut Warnings) -> Result
     Ok(())
 }
 
-fn is_unconfirmed(exchange: &Exchange, output: &Output, history: &History) -> Result<bool> {
-    let seems_said = matches!(output.detail, Detail::SeemsUserSaid(_));
-    Ok(seems_said && history.users_words(exchange, output)?.is_none())
-}
-
 fn decision_in(exchange: &Exchange, history: &History, gate: &Gate) -> Result<Option<Decision>> {
     let is_answer = exchange.intent == Intent::Ask && exchange.outcome().is_accepted();
     if !is_answer && exchange.outcome() != Outcome::Refused {
         return Ok(None);
     }
     let output = history.output(exchange)?;
-    if is_unconfirmed(exchange, &output, history)? {
-        return Ok(None);
-    }
-    let words = history.users_words(exchange, &output)?;
+    let words = match history.users_words(exchange, &output)? {
+        UsersWords::Said(words) => Some(words),
+        UsersWords::Absent => None,
+        UsersWords::Unconfirmed => return Ok(None),
+    };
     let mut reason = None;
     let text = match (exchange.intent, words) {
         (_, words) if is_answer => words.unwrap_or(output.content),

@@ -106,6 +106,14 @@ impl Exchange {
     }
 }
 
+/// The user's own words in the result of a call.
+pub enum UsersWords {
+    Said(String),
+    /// The result reads like a refusal with a reason, but its tool could have written that.
+    Unconfirmed,
+    Absent,
+}
+
 impl History {
     pub fn load(&self, index: usize) -> Result<Turn> {
         self.loader.load(self.turns[index].place)
@@ -230,12 +238,15 @@ impl History {
     }
 
     /// What the user said in answer to a call, whose result is `output`.
-    pub fn users_words(&self, exchange: &Exchange, output: &Output) -> Result<Option<String>> {
+    pub fn users_words(&self, exchange: &Exchange, output: &Output) -> Result<UsersWords> {
         Ok(match &output.detail {
-            Detail::UserSaid(words) => Some(words.clone()),
+            Detail::UserSaid(words) => UsersWords::Said(words.clone()),
             // The client words the errors of its own tools. Any other tool words its own.
-            Detail::SeemsUserSaid(words) if self.call(exchange)?.is_built_in => Some(words.clone()),
-            _ => None,
+            Detail::SeemsUserSaid(words) if self.call(exchange)?.is_built_in => {
+                UsersWords::Said(words.clone())
+            }
+            Detail::SeemsUserSaid(_) => UsersWords::Unconfirmed,
+            _ => UsersWords::Absent,
         })
     }
 

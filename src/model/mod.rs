@@ -17,7 +17,7 @@ mod turn;
 pub use builder::HistoryBuilder;
 pub use call::{Act, Call, Change, FileEdit, Replacement, Todo, TodoStatus, TodoUpdate};
 pub use ending::{Ending, StopReason};
-pub use history::{Answer, Aside, CallId, Exchange, History, Loader, TurnEntry};
+pub use history::{Answer, Aside, CallId, Exchange, History, Loader, TurnEntry, UsersWords};
 pub use outline::{Intent, Mark, Outline, Place};
 pub use output::{Detail, NOT_KEPT, Outcome, Output, UNAVAILABLE};
 pub use session::{Header, Origin, Remark, Session, TITLE_CHARS};

@@ -32,13 +32,9 @@ pub fn is_all_in(copy: &Session, stored: &Header, agent: &Agent, env: &Env) -> R
         }
     }
     let last_reply = copy.history.last_in_voice(Voice::Reply)?;
-    Ok(
-        match (
-            last_reply.and_then(|reply| reply.at),
-            stored.header.updated_at,
-        ) {
-            (Some(own), Some(stored)) => own.millis() <= stored.millis(),
-            _ => true,
-        },
-    )
+    let last_reply_time = last_reply.and_then(|reply| reply.at);
+    match (last_reply_time, stored.header.updated_at) {
+        (Some(own), Some(stored)) => Ok(own.millis() <= stored.millis()),
+        _ => Ok(true),
+    }
 }

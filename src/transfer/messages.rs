@@ -14,7 +14,7 @@ use crate::base::parallel;
 use crate::base::text::push_line;
 use crate::base::time::Time;
 use crate::model::{
-    Aside, Call, CallId, Detail, History, NOT_KEPT, Outcome, Session, Turn, UNAVAILABLE, Voice,
+    Aside, Call, CallId, History, NOT_KEPT, Outcome, Session, Turn, UNAVAILABLE, UsersWords, Voice,
     envelope,
 };
 use crate::safety::Inert;
@@ -261,13 +261,14 @@ impl Messages<'_> {
             .history
             .whole_text(&output)
             .unwrap_or(UNAVAILABLE.into());
-        let user_said = self.history.users_words(exchange, &output)?;
+        let (outcome, user_said) = match self.history.users_words(exchange, &output)? {
+            UsersWords::Said(words) => (answer.outcome, Some(words)),
+            UsersWords::Absent => (answer.outcome, None),
+            UsersWords::Unconfirmed => (Outcome::Failed, None),
+        };
         Ok(Some(NewAnswer {
             content: self.rewriter.result(&text),
-            outcome: match output.detail {
-                Detail::SeemsUserSaid(_) if user_said.is_none() => Outcome::Failed,
-                _ => answer.outcome,
-            },
+            outcome,
             user_said: user_said.map(|words| self.rewriter.text(&words)),
         }))
     }

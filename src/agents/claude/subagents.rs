@@ -162,9 +162,9 @@ impl Finder {
         let mut calls = Vec::new();
         for exchange in history.calls() {
             let result = history.turns[exchange.last_turn()].place;
-            let goes_on = exchange.outcome() == Outcome::Reported;
+            let has_reported = exchange.outcome() == Outcome::Reported;
             if (exchange.intent == Intent::Delegate
-                || goes_on
+                || has_reported
                 || launch_offsets.contains(&result.offset))
                 && let Some(call) = warnings.skip_unreadable(history.call(exchange))
             {

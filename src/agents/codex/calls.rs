@@ -89,15 +89,20 @@ pub fn join(entries: &mut [Entry]) {
             }) => {
                 let is_of_shell = joiner.calls.get(&id).is_some_and(|call| call.is_shell);
                 if is_of_shell && outcome == Outcome::Succeeded && !tells_exit_status {
-                    for mark in &mut entries[at].outlines[0].marks {
-                        if let Mark::Result(_, outcome) = mark {
-                            *outcome = Outcome::Returned;
-                        }
-                    }
+                    mark_as_returned(&mut entries[at]);
                 }
                 joiner.note_output(id, outcome, process, at, entries);
             }
             _ => {}
+        }
+    }
+}
+
+/// A command's output without an exit status shows that it ran, not that it succeeded.
+fn mark_as_returned(output: &mut Entry) {
+    for mark in &mut output.outlines[0].marks {
+        if let Mark::Result(_, outcome) = mark {
+            *outcome = Outcome::Returned;
         }
     }
 }
