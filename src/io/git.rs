@@ -32,6 +32,8 @@ pub struct Question {
     output: mpsc::Receiver<Vec<u8>>,
     deadline: Instant,
     has_ended: bool,
+    #[cfg(unix)]
+    _watch: mpsc::Sender<()>,
 }
 
 impl Question {
@@ -64,6 +66,8 @@ impl Question {
             }
         });
         Ok(Self {
+            #[cfg(unix)]
+            _watch: watch(&git),
             git,
             output,
             deadline: Instant::now() + PATIENCE,
@@ -87,6 +91,37 @@ impl Question {
             )),
         }
     }
+}
+
+/// Git has a process group of its own, which Ctrl-C does not reach. So a slow git is joined by a
+/// shell that ends the group when its input closes, as it does however this program ends. The watch
+/// lasts until the result is dropped.
+#[cfg(unix)]
+fn watch(git: &Child) -> mpsc::Sender<()> {
+    use std::os::unix::process::CommandExt;
+    /// Most answers come sooner, and are spared the cost of a shell.
+    const SLOW: Duration = Duration::from_millis(100);
+
+    let group = git.id().cast_signed();
+    let (sender, dropped) = mpsc::channel();
+    std::thread::spawn(move || {
+        if dropped.recv_timeout(SLOW) != Err(mpsc::RecvTimeoutError::Timeout) {
+            return;
+        }
+        let shell = Command::new("/bin/sh")
+            .args(["-c", "read -r line; kill -s KILL 0"])
+            .process_group(group)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+        if let Ok(mut shell) = shell {
+            let _ = dropped.recv();
+            // Waiting closes its input first.
+            let _ = shell.wait();
+        }
+    });
+    sender
 }
 
 impl Drop for Question {

@@ -343,28 +343,57 @@ fn the_files_of_a_submodule_are_judged_one_by_one() {
 }
 
 #[cfg(target_os = "linux")]
-#[test]
-fn a_git_that_hangs_is_ended_with_all_that_it_started() {
+mod hanging_git {
+    use std::fs;
     use std::os::unix::fs::PermissionsExt;
-    let mut repo = Repo::new();
-    let script = "#!/bin/sh\nsleep 60 &\necho $! >>\"$HOME/children\"\nwait\n";
-    let git = repo.home.write("bin/git", script);
-    std::fs::set_permissions(git, PermissionsExt::from_mode(0o755)).unwrap();
-    let path = format!("{}/bin:/usr/bin:/bin", repo.home.path.display());
-    repo.home.vars.push(("PATH", path));
-    assert_eq!(codes(&repo.handoff()), ["git_unavailable"]);
+    use std::time::Duration;
 
-    let children = std::fs::read_to_string(repo.home.path.join("children")).unwrap();
-    for child in children.lines() {
-        // A process that has ended has no command line, even before it is waited for.
-        let has_ended =
-            || std::fs::read(format!("/proc/{child}/cmdline")).unwrap_or_default() == b"";
-        let mut waits = 0;
-        while !has_ended() {
-            waits += 1;
-            assert!(waits < 100, "{child} is still running");
-            std::thread::sleep(std::time::Duration::from_millis(50));
+    use super::{Repo, codes};
+
+    /// Its git starts a child, notes the child's id, and never answers.
+    fn repo_with_hanging_git() -> Repo {
+        let mut repo = Repo::new();
+        let script = "#!/bin/sh\nsleep 60 &\necho $! >>\"$HOME/children\"\nwait\n";
+        let git = repo.home.write("bin/git", script);
+        fs::set_permissions(git, PermissionsExt::from_mode(0o755)).unwrap();
+        let path = format!("{}/bin:/usr/bin:/bin", repo.home.path.display());
+        repo.home.vars.push(("PATH", path));
+        repo
+    }
+
+    fn assert_children_end(repo: &Repo) {
+        let children = fs::read_to_string(repo.home.path.join("children")).unwrap();
+        for child in children.lines() {
+            // A process that has ended has no command line, even before it is waited for.
+            let has_ended =
+                || fs::read(format!("/proc/{child}/cmdline")).unwrap_or_default() == b"";
+            let mut waits = 0;
+            while !has_ended() {
+                waits += 1;
+                assert!(waits < 100, "{child} is still running");
+                std::thread::sleep(Duration::from_millis(50));
+            }
         }
+    }
+
+    #[test]
+    fn is_ended_with_all_that_it_started() {
+        let repo = repo_with_hanging_git();
+        assert_eq!(codes(&repo.handoff()), ["git_unavailable"]);
+        assert_children_end(&repo);
+    }
+
+    #[test]
+    fn does_not_outlive_a_run_that_is_killed() {
+        let repo = repo_with_hanging_git();
+        repo.home.add(&repo.session);
+        let mut reader = repo.home.command(env!("CARGO_BIN_EXE_reader"));
+        reader.args(["handoff", &repo.session.id, "--cwd", &repo.dir]);
+        let mut reader = reader.spawn().unwrap();
+        std::thread::sleep(Duration::from_secs(2));
+        reader.kill().unwrap();
+        reader.wait().unwrap();
+        assert_children_end(&repo);
     }
 }
 
