@@ -11,6 +11,7 @@ fn the_next_run_removes_a_killed_runs_draft_and_no_other_file() {
     for (folder, args) in [
         ("out", &["export", "--output", "out/a.json"][..]),
         (".claude/projects/-home-dev-app", &import),
+        (".codex/sessions", &["import", "chat.md", "--into", "codex"]),
         (skill, &["install", "codex"]),
         (skill, &["install", "codex", "--uninstall"]),
     ] {

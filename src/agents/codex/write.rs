@@ -27,6 +27,11 @@ impl Writer for CodexWriter {
         folder.join(format!("rollout-{date}T{time}-{}.jsonl", new.id))
     }
 
+    /// A killed import's draft is removed by the next one, which may be for any other day.
+    fn draft_folder(&self, env: &Env, _: &Path) -> PathBuf {
+        ROOT.locate(env).join("sessions")
+    }
+
     fn write(&self, env: &Env, new: &NewSession, path: &Path, out: &mut dyn Write) -> Result<()> {
         let mut write = |at: &Time, Record { kind, payload }| {
             write_line(
