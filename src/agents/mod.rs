@@ -79,6 +79,7 @@ pub fn vocabulary() -> &'static Vocabulary {
     static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| Vocabulary {
         tags: HostTags::new(AGENTS.iter().flat_map(|agent| agent.tags).copied()),
         subject_keys: tools::subject_keys(),
+        file_keys: tools::file_keys(),
     });
     &VOCABULARY
 }

@@ -150,6 +150,17 @@ pub fn command_keys(name: &str) -> Vec<&'static str> {
     keys
 }
 
+/// The arguments by which any tool names a file.
+pub(super) fn file_keys() -> Vec<&'static str> {
+    let mut keys: Vec<_> = all_tools()
+        .flat_map(|tool| tool.does.file_keys())
+        .copied()
+        .collect();
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}
+
 /// The arguments that say what a call is about: a file, a command, a search and then a task.
 pub(super) fn subject_keys() -> Vec<&'static str> {
     let mut ranked = Vec::new();
@@ -184,7 +195,10 @@ impl Does {
     /// What a call with this input does in the folder `cwd`. Nothing if the input does not fit.
     pub fn act(&self, input: &str, cwd: Option<&str>) -> Option<Act> {
         match *self {
-            Self::Read { .. } | Self::Search { .. } | Self::Other => Some(Act::Other),
+            Self::Search { .. } | Self::Other => Some(Act::Other),
+            Self::Read { path } => Some(Act::Read {
+                path: paths::resolve(cwd, &arguments(input)?.first_of(path).nonblank()?),
+            }),
             Self::Run { command, folder } => {
                 let arguments = arguments(input)?;
                 let cwd = match arguments.first_of(folder).nonblank() {

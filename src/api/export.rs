@@ -43,6 +43,13 @@ printable! {
         pub secrets: usize,
         pub images: usize,
         pub thinking_blocks: usize,
+        pub kinds: Vec<RemovedKind>,
+    }
+
+    pub struct RemovedKind {
+        pub kind: &'static str,
+        /// As `show` numbers them. None if it was only in the title or another detail.
+        pub turns: Vec<usize>,
     }
 }
 
@@ -87,6 +94,11 @@ pub fn export(request: &Request, options: Options) -> Result<Exported> {
             secrets: removed.secrets,
             images: removed.images,
             thinking_blocks: removed.thinking_blocks,
+            kinds: removed
+                .kinds
+                .into_iter()
+                .map(|(kind, turns)| RemovedKind { kind, turns })
+                .collect(),
         },
         warnings: gate.warnings(&warnings),
     })

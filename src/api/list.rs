@@ -53,7 +53,7 @@ pub fn list(request: &Request, selection: Selection) -> List {
     List {
         tool: tool_of(request),
         cwd: gate.path(request.cwd()),
-        sessions: headers.iter().map(|header| Row::of(header, gate)).collect(),
+        sessions: gate.settled(|| headers.iter().map(|it| Row::of(it, gate)).collect()),
         warnings: gate.warnings(&warnings),
     }
 }

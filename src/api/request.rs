@@ -68,7 +68,10 @@ impl<'a> Request<'a> {
 
     pub(super) fn open_in(&self, catalog: &Catalog, reference: &str) -> Result<Session> {
         match catalog.resolve(reference, &self.gate)? {
-            Resolution::One(session) => Ok(*session),
+            Resolution::One(session) => {
+                self.gate.study(&session.history)?;
+                Ok(*session)
+            }
             Resolution::Several(matches) => Err(Failure::Ambiguous {
                 reference: reference.trim().into(),
                 matches,

@@ -40,28 +40,21 @@ pub fn search(request: &Request, phrases: &[String], selection: Selection) -> Re
     Ok(SearchResult {
         tool: list::tool_of(request),
         cwd: gate.path(request.cwd()),
-        sessions: found
-            .into_iter()
-            .map(|found| Match::of(found, gate))
-            .collect(),
+        sessions: gate.settled(|| found.iter().map(|it| Match::of(it, gate)).collect()),
         warnings: gate.warnings(&warnings),
     })
 }
 
 impl Match {
-    fn of(found: Found, gate: &Gate) -> Self {
-        let hit = |Hit {
-                       turn,
-                       text,
-                       matches,
-                   }| HitJson {
-            turn,
-            text,
-            matches,
+    fn of(found: &Found, gate: &Gate) -> Self {
+        let hit = |hit: &Hit| HitJson {
+            turn: hit.turn,
+            text: hit.text.clone(),
+            matches: hit.matches.clone(),
         };
         Self {
             row: Row::of(&found.header, gate),
-            hits: found.hits.into_iter().map(hit).collect(),
+            hits: found.hits.iter().map(hit).collect(),
             more_hits: found.has_more,
         }
     }

@@ -91,11 +91,15 @@ impl Catalog<'_> {
             if is_ruled_out(&header, &phrases)? {
                 return Ok(None);
             }
-            search_session(
-                agents::of(&header).open(self.env, header)?,
-                &phrases,
-                &gate.fresh(),
-            )
+            let session = agents::of(&header).open(self.env, header)?;
+            let own_gate = gate.fresh();
+            own_gate.study(&session.history)?;
+            let found = own_gate.settled(|| search_session(&session, &phrases, &own_gate))?;
+            if found.is_some() {
+                // The session's title has yet to pass.
+                gate.learn_like(&own_gate);
+            }
+            Ok(found)
         }))
     }
 
@@ -144,7 +148,7 @@ fn is_ruled_out(header: &Header, phrases: &[Phrase]) -> Result<bool> {
     Ok(false)
 }
 
-fn search_session(session: Session, phrases: &[Phrase], gate: &Gate) -> Result<Option<Found>> {
+fn search_session(session: &Session, phrases: &[Phrase], gate: &Gate) -> Result<Option<Found>> {
     if session.is_subagent {
         return Ok(None);
     }
@@ -182,20 +186,21 @@ fn search_session(session: Session, phrases: &[Phrase], gate: &Gate) -> Result<O
         return Ok(None);
     }
     Ok(Some(Found {
-        header: session.header,
+        header: session.header.clone(),
         hits: hits.hits,
         has_more: hits.has_more,
     }))
 }
 
 fn printed_texts(turn: &Turn, history: &History, gate: &Gate) -> Vec<Inert> {
-    let mut texts = vec![gate.whole(&turn.text)];
+    let mut texts = vec![gate.reading(turn.voice.material()).whole(&turn.text)];
     for call in &turn.calls {
         texts.push(gate.line(&call.name, TITLE_CHARS));
         texts.push(gate.input(&call.input, None));
     }
     for result in &turn.results {
-        texts.push(gate.whole(&history.whole_text(result).unwrap_or(UNAVAILABLE.into())));
+        let text = history.whole_text(result).unwrap_or(UNAVAILABLE.into());
+        texts.push(gate.reading(result.material).whole(&text));
     }
     texts
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Context;
 use crate::api::Result;
-use crate::api::export::{self, Destination, Exported, Options};
+use crate::api::export::{self, Destination, Exported, Options, RemovedKind};
 use crate::base::warning::Code;
 use crate::safety::Text;
 
@@ -12,6 +12,9 @@ const EXAMPLES: &str = "\
 Examples:
   reader claude export
   reader export 'rate limit' --output - | ssh other 'cat > session.json'";
+
+/// `--json` has all of them.
+const MAX_TURNS_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -76,7 +79,7 @@ fn report(Exported { removed, .. }: &Exported, is_redacted: bool) -> Text {
     } else {
         "Secrets and paths were left in."
     };
-    Text::fill(
+    let mut report = Text::fill(
         "Removed {} secret(s), {} image(s) and {} thinking block(s). {}\n",
         &[
             &removed.secrets,
@@ -84,5 +87,25 @@ fn report(Exported { removed, .. }: &Exported, is_redacted: bool) -> Text {
             &removed.thinking_blocks,
             &paths,
         ],
-    )
+    );
+    for RemovedKind { kind, turns } in &removed.kinds {
+        report.add("  {}: ", &[kind]);
+        add_turns(&mut report, turns);
+    }
+    report
+}
+
+fn add_turns(report: &mut Text, turns: &[usize]) {
+    let Some((first, others)) = turns.split_first() else {
+        return report.add("in the session's details\n", &[]);
+    };
+    let word = if others.is_empty() { "turn" } else { "turns" };
+    report.add("{} {}", &[&word, first]);
+    for turn in others.iter().take(MAX_TURNS_NAMED - 1) {
+        report.add(", {}", &[turn]);
+    }
+    if turns.len() > MAX_TURNS_NAMED {
+        report.add(" and {} more", &[&(turns.len() - MAX_TURNS_NAMED)]);
+    }
+    report.add("\n", &[]);
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use super::Context;
 use super::args::ChoiceArgs;
 use crate::api::Result;
-use crate::api::show::{self, Limits, Options, Show, TurnJson, TurnRange};
+use crate::api::show::{self, Frame, Limits, Options, Show, TurnJson, TurnRange};
 use crate::safety::{Inert, Piece, Text, Trusted};
 
 const EXAMPLES: &str = "\
@@ -62,17 +62,18 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     };
     let show = show::show(context.request, args.choice.choice(), options)?;
     if context.wants_json {
-        return Ok(context.console.print_json(&show)?);
+        return Ok(context.console.print_json_in_parts(&show)?);
     }
     Ok(context.console.print_in_parts(|print| {
-        print(&opening(&show))?;
+        let frame = show.frame();
+        print(&opening(&frame))?;
         show.each_turn(turn_text, |turn| print(&turn))?;
-        print(&closing(&show))
+        print(&closing(&frame, &show))
     })?)
 }
 
-fn opening(show: &Show) -> Text {
-    let session = &show.session;
+fn opening(frame: &Frame) -> Text {
+    let session = &frame.session;
     let mut text = Text::from(BANNER);
     let mut add = |name: &'static str, value: &dyn Piece| {
         text.push_quoted(&Text::fill("{}: {}", &[&name, value]));
@@ -92,7 +93,7 @@ fn opening(show: &Show) -> Text {
         add("Updated", &Trusted::from(time));
     }
     add("Path", &session.path);
-    add_each(&mut text, "Summary at the last compaction", &show.summary);
+    add_each(&mut text, "Summary at the last compaction", &frame.summary);
     text
 }
 
@@ -122,14 +123,14 @@ fn turn_text(turn: &TurnJson) -> Text {
     text
 }
 
-fn closing(show: &Show) -> Text {
+fn closing(frame: &Frame, show: &Show) -> Text {
     let mut text = Text::default();
-    add_each(&mut text, "Queued and never delivered", &show.undelivered);
-    add_each(&mut text, "Last user request", &show.last_user_request);
+    add_each(&mut text, "Queued and never delivered", &frame.undelivered);
+    add_each(&mut text, "Last user request", &frame.last_user_request);
     add_each(
         &mut text,
         "Last assistant action",
-        &show.last_assistant_action,
+        &frame.last_assistant_action,
     );
     for warning in show.warnings() {
         text.add("\nWarning {}:\n", &[&warning.code]);

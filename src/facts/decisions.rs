@@ -3,7 +3,7 @@
 use super::{Said, calls};
 use crate::base::error::Result;
 use crate::base::warning::{Code, Warnings};
-use crate::model::{Exchange, History, Intent, Outcome, UsersWords};
+use crate::model::{Exchange, History, Intent, Material, Outcome, UsersWords};
 use crate::safety::Gate;
 
 const CALL_CHARS: usize = 100;
@@ -37,7 +37,7 @@ pub fn decisions(history: &History, gate: &Gate) -> Result<Vec<Said>> {
     decisions.sort_by_key(|decision| decision.turn);
     let said = |decision: Decision| Said {
         turn: decision.turn,
-        text: gate.whole(&decision.text),
+        text: gate.reading(Material::Words).whole(&decision.text),
     };
     Ok(decisions.into_iter().map(said).collect())
 }

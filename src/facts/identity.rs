@@ -4,7 +4,7 @@ use super::{Inherited, Said};
 use crate::agents::{self, Agent};
 use crate::base::text::one_line;
 use crate::base::time::Time;
-use crate::model::{Header, TITLE_CHARS};
+use crate::model::{Header, Material, TITLE_CHARS};
 use crate::safety::{Gate, Inert};
 
 /// A header that has passed the gate.
@@ -26,7 +26,7 @@ impl Identity {
         let title = header
             .title
             .as_ref()
-            .map(|title| gate.line(title, TITLE_CHARS));
+            .map(|title| gate.reading(Material::Words).line(title, TITLE_CHARS));
         Self {
             agent: agents::of(header),
             source: header.source,
@@ -37,7 +37,7 @@ impl Identity {
             branch: header
                 .branch
                 .as_ref()
-                .map(|branch| gate.line(branch, TITLE_CHARS)),
+                .map(|branch| gate.reading(Material::Identifier).line(branch, TITLE_CHARS)),
             updated_at: header.updated_at.clone(),
             repo_root: header.repo_root.as_ref().map(|root| gate.name(root)),
         }

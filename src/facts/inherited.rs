@@ -5,6 +5,7 @@ use super::{Said, decisions};
 use crate::agents;
 use crate::base::env::Env;
 use crate::base::warning::{Code, Warnings};
+use crate::model::Material;
 use crate::model::Session;
 use crate::model::envelope::{self, Predecessor, Quoted, SessionName};
 use crate::safety::{Gate, Inert};
@@ -171,7 +172,7 @@ impl Chain<'_> {
 fn restored(quotes: &[Quoted], gate: &Gate) -> Vec<Said> {
     let said = |quoted: &Quoted| Said {
         turn: quoted.turn,
-        text: gate.restored(&quoted.text),
+        text: gate.reading(Material::Words).restored(&quoted.text),
     };
     let mut words: Vec<Said> = quotes.iter().map(said).collect();
     // A prompt has the last request first.

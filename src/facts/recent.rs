@@ -117,6 +117,7 @@ fn start_of(result: &Output, gate: &Gate) -> Inert {
     if result.detail == Detail::Elsewhere {
         "[stored elsewhere]".into()
     } else {
-        gate.line(&strip_colours(&result.content), RESULT_CHARS)
+        gate.reading(result.material)
+            .line(&strip_colours(&result.content), RESULT_CHARS)
     }
 }

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::parallel;
 use crate::io::json::Json;
 use crate::model::envelope::{self, Predecessor, Received};
-use crate::model::{History, Intent, Voice};
+use crate::model::{History, Intent, Material, Voice};
 use crate::safety::Gate;
 
 /// A last request this short may mean nothing without the reply before it.
@@ -35,6 +35,7 @@ pub struct GivenHandoff {
 /// A handoff is believed only in a request, or as the output of this program. Any file that a tool
 /// read could imitate one.
 pub fn requests(history: &History, gate: &Gate) -> Result<Requests> {
+    let gate = &gate.reading(Material::Words);
     let mut requests = Requests {
         own_words: Vec::new(),
         handoffs: Vec::new(),

@@ -17,7 +17,7 @@ use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::project::Project;
 use crate::facts::{self, Facts};
-use crate::model::Session;
+use crate::model::{Material, Session};
 use crate::safety::{Gate, InertWarning, Reference, Trusted};
 use fit::Fitter;
 use render::Renderer;
@@ -59,10 +59,13 @@ pub fn make(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Res
     let renderer = Renderer::new(options.template, gate)?;
     let max_bytes = options.max_bytes.min(MAX_USEFUL_BYTES);
 
-    let mut warnings = session.warnings.clone();
-    let facts = facts::gather(session, options.project, env, gate, &mut warnings)?;
-    let recent = facts::recent_steps(history, fit::whole_session_bytes(max_bytes), gate)?;
-    let note = options.note.and_then(|note| users_note(note, gate));
+    let (facts, recent, note, warnings) = gate.settled(|| {
+        let mut warnings = session.warnings.clone();
+        let facts = facts::gather(session, options.project, env, gate, &mut warnings)?;
+        let recent = facts::recent_steps(history, fit::whole_session_bytes(max_bytes), gate)?;
+        let note = options.note.and_then(|note| users_note(note, gate));
+        Result::Ok((facts, recent, note, warnings))
+    })?;
     let warnings = gate.warnings(&warnings);
 
     let agent = facts.identity.agent.name;
@@ -96,6 +99,6 @@ pub fn make(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Res
 fn users_note(note: &str, gate: &Gate) -> Option<Trusted> {
     match note.trim() {
         "" => None,
-        note => Some(Trusted::vouched(&gate.whole(note))),
+        note => Some(Trusted::vouched(&gate.reading(Material::Words).whole(note))),
     }
 }

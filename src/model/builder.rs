@@ -11,8 +11,8 @@ use foldhash::HashMap;
 
 use super::subagents::FindSubagents;
 use super::{
-    Answer, Aside, CallId, Ending, Exchange, Header, History, Intent, Loader, Mark, Outcome,
-    Outline, Place, Session, StopReason, Subagent, Turn, TurnEntry, Voice,
+    Answer, Aside, CallId, Ending, Exchange, Header, History, Intent, Loader, Mark, Material,
+    Outcome, Outline, Place, Session, StopReason, Subagent, Turn, TurnEntry, Voice,
 };
 use crate::base::error::Result;
 use crate::base::key::Key;
@@ -207,6 +207,7 @@ impl HistoryBuilder {
         }
         self.warn_of_losses();
         let history = History {
+            materials: self.materials(),
             turns: self.turns,
             asides: self.asides,
             exchanges: self.exchanges,
@@ -312,6 +313,19 @@ impl HistoryBuilder {
             exchange.answer = Some(answer);
         }
         true
+    }
+
+    fn materials(&self) -> Vec<(Answer, Material)> {
+        let mut materials = Vec::new();
+        for exchange in &self.exchanges {
+            if let Intent::Read(material) | Intent::Print(material) = exchange.intent
+                && let Some(answer) = exchange.answer
+            {
+                materials.push((answer, material));
+            }
+        }
+        materials.sort_by_key(|(answer, _)| answer.turn);
+        materials
     }
 
     fn mark_compacted_turns(&mut self) {

@@ -21,6 +21,9 @@ pub enum Act {
         command: String,
         cwd: Option<String>,
     },
+    Read {
+        path: String,
+    },
     Edit {
         edits: Vec<FileEdit>,
     },

@@ -6,7 +6,9 @@ use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
 use super::subagents::FindSubagents;
-use super::{Call, Detail, Ending, Intent, Outcome, Output, Place, Remark, Turn, Voice, envelope};
+use super::{
+    Call, Detail, Ending, Intent, Material, Outcome, Output, Place, Remark, Turn, Voice, envelope,
+};
 use crate::base::error::Result;
 
 /// A turn with more calls or results than this is kept for a while once it has been loaded.
@@ -38,6 +40,8 @@ pub struct History {
     pub strays: Vec<Answer>,
     /// How the transcript says that it ended, if no request or reply follows that.
     pub ending: Option<Ending>,
+    /// The results whose calls say what kind of text they are, in order.
+    pub(super) materials: Vec<(Answer, Material)>,
     pub(super) loader: Box<dyn Loader>,
     pub(super) find_subagents: Option<Box<FindSubagents>>,
     /// Without these, each of a thousand calls in one turn would load all the others again.
@@ -116,7 +120,24 @@ pub enum UsersWords {
 
 impl History {
     pub fn load(&self, index: usize) -> Result<Turn> {
-        self.loader.load(self.turns[index].place)
+        let mut turn = self.loader.load(self.turns[index].place)?;
+        if !turn.results.is_empty() {
+            let first = self.materials.partition_point(|(it, _)| it.turn < index);
+            let own = self.materials[first..].iter();
+            for (answer, material) in own.take_while(|(it, _)| it.turn == index) {
+                if let Some(result) = turn.results.get_mut(answer.order as usize) {
+                    result.material = *material;
+                }
+            }
+        }
+        Ok(turn)
+    }
+
+    /// The results that show a file or a command's output which is there to hold secrets.
+    pub fn answers_with_secrets(&self) -> impl Iterator<Item = Answer> {
+        let all = self.materials.iter();
+        all.filter(|(_, material)| material.is_for_secrets())
+            .map(|(answer, _)| *answer)
     }
 
     pub fn load_aside(&self, aside: &Aside) -> Result<Turn> {

@@ -3,7 +3,7 @@
 //! An adapter makes an outline of each turn in its one pass over a transcript. The text is loaded
 //! later, and only for the turns that are asked for.
 
-use super::{Act, Call, Outcome, Turn, Voice};
+use super::{Act, Call, Material, Outcome, Turn, Voice};
 use crate::base::key::Key;
 use crate::io::jsonl::Span;
 use crate::shell::CommandLine;
@@ -62,6 +62,10 @@ pub enum Mark {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
     Other,
+    /// It reads a file of this kind.
+    Read(Material),
+    /// It runs a command that prints text of this kind.
+    Print(Material),
     /// It changes the file with this path.
     Edit(Key),
     /// It runs this test, build or lint command.
@@ -157,7 +161,12 @@ fn push_marks(call: &Call, marks: &mut Vec<Mark>) {
             } else if line.prints_only_handoff() {
                 add(Intent::Handoff);
             }
+            let material = Material::of_output(&line);
+            if material != Material::Unknown {
+                add(Intent::Print(material));
+            }
         }
+        Act::Read { path } => add(Intent::Read(Material::of_file(path))),
         Act::SetTodos { .. } => add(Intent::SetTodos),
         Act::AddTodo { .. } | Act::UpdateTodos { .. } => add(Intent::ChangeTodo),
         Act::Plan { .. } => add(Intent::Plan),

@@ -1,5 +1,7 @@
 //! What came of a call.
 
+use super::Material;
+
 /// What an output shows in place of a result that the client cleared or stored away.
 pub const UNAVAILABLE: &str = "[output summarized/stored elsewhere]";
 
@@ -15,6 +17,8 @@ pub struct Output {
     pub content: String,
     pub outcome: Outcome,
     pub detail: Detail,
+    /// What its call says that it is. The history fills this in.
+    pub material: Material,
 }
 
 impl Output {
@@ -23,7 +27,7 @@ impl Output {
             call_id,
             content: content.into(),
             outcome,
-            detail: Detail::None,
+            ..Self::default()
         }
     }
 }

@@ -1,8 +1,9 @@
 //! One step of a conversation.
 
-use super::{Call, Outcome, Output, envelope};
+use super::{Call, Material, Outcome, Output, envelope};
 use crate::base::text::push_line;
 use crate::base::time::Time;
+use crate::shell::CommandLine;
 
 /// Stands in for an image, which no rule could redact.
 pub const IMAGE: &str = "[image content unavailable]";
@@ -44,6 +45,14 @@ impl Voice {
         matches!(self, Self::Summary | Self::Thought | Self::Undelivered)
     }
 
+    /// What kind of text is spoken in it.
+    pub fn material(self) -> Material {
+        match self {
+            Self::Request | Self::Undelivered => Material::Words,
+            _ => Material::Unknown,
+        }
+    }
+
     /// The role that a model's API would give it.
     pub fn role(self) -> &'static str {
         match self {
@@ -79,8 +88,12 @@ impl Turn {
     }
 
     pub fn shell(command: &str, output: impl Into<String>, outcome: Outcome) -> Self {
+        let output = Output {
+            material: Material::of_output(&CommandLine::parse(command)),
+            ..Output::new(None, output, outcome)
+        };
         Self {
-            results: vec![Output::new(None, output, outcome)],
+            results: vec![output],
             ..Self::saying(Voice::Shell, format!("!{command}"))
         }
     }

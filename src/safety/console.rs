@@ -20,17 +20,24 @@ impl<'a> Console<'a> {
     }
 
     pub fn print(self, text: &Text) -> Result<()> {
-        self.print_in_parts(|print| print(text))
+        let mut out = io::stdout().lock();
+        self.write(text, &mut out)
+            .and_then(|()| out.flush())
+            .map_err(Error::printing)
     }
 
     /// For output that is too long to hold. `produce` is given a function that prints one part.
+    /// It may be called twice: see [`Gate::write_settled`].
     pub fn print_in_parts(
         self,
-        produce: impl FnOnce(&mut dyn FnMut(&Text) -> Result<()>) -> Result<()>,
+        mut produce: impl FnMut(&mut dyn FnMut(&Text) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
-        let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-        produce(&mut |text| self.write(text, &mut out).map_err(Error::printing))?;
-        out.flush().map_err(Error::printing)
+        self.gate
+            .write_settled(&mut io::stdout().lock(), Error::printing, |out| {
+                let mut out = BufWriter::with_capacity(64 << 10, out);
+                produce(&mut |text| self.write(text, &mut out).map_err(Error::printing))?;
+                out.flush().map_err(Error::printing)
+            })
     }
 
     /// For text with styles, which are dropped in a pipe and under `NO_COLOR`.
@@ -42,7 +49,18 @@ impl<'a> Console<'a> {
     }
 
     pub fn print_json(self, value: &impl Printable) -> Result<()> {
-        let mut out = TagEscaper::buffered(io::stdout().lock(), self.gate);
+        self.write_json(value, &mut io::stdout().lock())
+    }
+
+    /// For a value whose text passes the gate only as it is written, perhaps twice.
+    pub fn print_json_in_parts(self, value: &impl Printable) -> Result<()> {
+        let write = |out: &mut dyn Write| self.write_json(value, out);
+        self.gate
+            .write_settled(&mut io::stdout().lock(), Error::printing, write)
+    }
+
+    fn write_json(self, value: &impl Printable, out: &mut dyn Write) -> Result<()> {
+        let mut out = TagEscaper::buffered(out, self.gate);
         let mut write = || {
             serde_json::to_writer_pretty(&mut out, value)?;
             out.write_all(b"\n")?;

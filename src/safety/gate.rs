@@ -4,21 +4,20 @@
 //! because no rule would know the first half of one.
 
 use std::borrow::Cow;
-use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use foldhash::HashSet;
+use std::sync::{Arc, Mutex};
 
 use super::clean::clean;
-use super::{HostTags, Inert, cut, printable, secrets};
+use super::memory::Memory;
+use super::removals::Removals;
+use super::secrets::{self, Echoes, People, Secret};
+use super::{HostTags, Inert, cut, locked, printable};
 use crate::base::key::Key;
 use crate::base::text::one_line;
 use crate::base::warning::{Code, Warnings};
+use crate::model::Material;
 
 const REDACTED: &str = "[REDACTED]";
 const TRUNCATED: &str = " ...[truncated]";
-/// How far past a cut secrets are looked for. Only one with spaces in it needs this.
-const MARGIN_CHARS: usize = secrets::MAX_PHRASE_BYTES + 20;
 const WARNING_CHARS: usize = 600;
 
 /// What the gate and the sinks need to know of all the agents. The registry puts it together.
@@ -26,14 +25,23 @@ pub struct Vocabulary {
     pub tags: HostTags,
     /// The arguments that say what a call is about, the most telling first.
     pub subject_keys: Vec<&'static str>,
+    /// Those of them that are a file's path.
+    pub file_keys: Vec<&'static str>,
 }
 
-/// Each request has a gate of its own, which counts the secrets that it removed for that request.
+/// Each request has a gate of its own, which remembers and counts the secrets of that request.
+/// Its clones share both.
+#[derive(Clone)]
 pub struct Gate {
     redacts: bool,
     pub(super) vocabulary: &'static Vocabulary,
-    /// A secret that is met again counts once.
-    secrets_met: Mutex<HashSet<Key>>,
+    /// What kind of text is passing, and the number of its turn.
+    material: Material,
+    turn: Option<usize>,
+    /// Only an export takes people out too.
+    people: Option<Arc<People>>,
+    pub(super) memory: Arc<Memory>,
+    removals: Arc<Mutex<Removals>>,
 }
 
 printable! {
@@ -50,7 +58,11 @@ impl Gate {
         Self {
             redacts,
             vocabulary,
-            secrets_met: Mutex::default(),
+            material: Material::Unknown,
+            turn: None,
+            people: None,
+            memory: Arc::default(),
+            removals: Arc::default(),
         }
     }
 
@@ -59,12 +71,58 @@ impl Gate {
         Self::new(self.redacts, self.vocabulary)
     }
 
+    /// The same gate with its own memory, for one of several sessions that go separate ways.
+    pub fn apart(&self) -> Self {
+        Self {
+            memory: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// The same gate, for text of this kind.
+    pub fn reading(&self, material: Material) -> Self {
+        Self {
+            material,
+            ..self.clone()
+        }
+    }
+
+    /// The same gate, for the text of the turn with this number.
+    pub fn in_turn(&self, turn: usize) -> Self {
+        Self {
+            turn: Some(turn),
+            ..self.clone()
+        }
+    }
+
+    /// The same gate, which also takes out these accounts' names, and who git says people are.
+    pub fn anonymising(&self, accounts: &[String]) -> Self {
+        Self {
+            people: Some(Arc::new(People::with_accounts(accounts))),
+            ..self.clone()
+        }
+    }
+
     pub fn redacts(&self) -> bool {
         self.redacts
     }
 
     pub fn secrets_removed(&self) -> usize {
-        self.secrets_met().len()
+        locked(&self.removals).secrets.len()
+    }
+
+    /// Each kind of thing that was removed, with the numbers of the turns that had it.
+    pub fn removals(&self) -> Vec<(&'static str, Vec<usize>)> {
+        let removals = locked(&self.removals);
+        let kinds = removals.turns.iter();
+        kinds
+            .map(|(kind, turns)| (*kind, turns.iter().copied().collect()))
+            .collect()
+    }
+
+    /// Adds something to those that the caller left out itself.
+    pub fn note_removal(&self, kind: &'static str) {
+        locked(&self.removals).add(kind, self.turn);
     }
 
     /// All of a text.
@@ -74,7 +132,7 @@ impl Gate {
 
     /// A path or an id: on one line, but with its spaces as they are.
     pub fn name(&self, text: &str) -> Inert {
-        let name = self.scrub(text);
+        let name = self.scrub_as(text, Material::Identifier);
         if memchr::memchr2(b'\n', b'\t', name.as_bytes()).is_some() {
             Inert::new(name.replace(['\n', '\t'], " "))
         } else {
@@ -158,7 +216,7 @@ impl Gate {
 
     /// Scrubs and shapes enough of `text` to give more than `max` characters, or else all of it.
     pub(super) fn scrub_start(&self, text: &str, max: usize, shape: fn(&str) -> String) -> String {
-        let wanted = max.saturating_add(MARGIN_CHARS);
+        let wanted = max.saturating_add(secrets::REACH_BYTES);
         let mut reach = wanted.saturating_add(wanted / 3);
         loop {
             // Ending at white space keeps every token whole.
@@ -174,34 +232,62 @@ impl Gate {
 
     /// Cleans and redacts.
     pub(super) fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.scrub_as(text, self.material)
+    }
+
+    pub(super) fn scrub_as<'a>(&self, text: &'a str, material: Material) -> Cow<'a, str> {
         let cleaned = clean(text);
         if !self.redacts {
             return cleaned;
         }
-        let spans = secrets::find(&cleaned);
-        if spans.is_empty() {
-            cleaned
-        } else {
-            self.redact(&cleaned, &spans).into()
+        let mut found = self.find(&cleaned, material);
+        if !found.is_empty() {
+            self.memory.learn(&cleaned, &found);
+            // Within one text there is no need to wait for a second pass.
+            let values = found.iter().filter(|secret| !secret.is_self_evident);
+            let own = Echoes::of(values.map(|secret| (&cleaned[secret.span.clone()], secret.kind)));
+            found.extend(own.iter().flat_map(|it| it.find(&cleaned, material)));
         }
+        found.extend(self.memory.echoes_in(&cleaned, material));
+        if let Some(people) = &self.people {
+            found.extend(people.find_accounts(&cleaned));
+        }
+        if found.is_empty() {
+            return cleaned;
+        }
+        self.redact(&cleaned, &secrets::merged(found)).into()
     }
 
-    pub(super) fn redact(&self, text: &str, spans: &[Range<usize>]) -> String {
-        let mut secrets_met = self.secrets_met();
+    fn find(&self, text: &str, material: Material) -> Vec<Secret> {
+        let mut found = secrets::find(text, material);
+        if self.people.is_some() {
+            found.extend(People::find_identities(text, material));
+        }
+        found
+    }
+
+    /// Remembers the secrets in a text that is not printed.
+    pub fn learn_from(&self, text: &str) {
+        let cleaned = clean(text);
+        self.memory
+            .learn(&cleaned, &self.find(&cleaned, self.material));
+    }
+
+    /// `found` must be in order, and without overlaps.
+    pub(super) fn redact(&self, text: &str, found: &[Secret]) -> String {
+        let mut removals = locked(&self.removals);
         let mut redacted = String::with_capacity(text.len());
         let mut copied = 0;
-        for span in spans {
-            secrets_met.insert(Key::of(&text[span.clone()]));
-            redacted.push_str(&text[copied..span.start]);
-            redacted.push_str(REDACTED);
-            copied = span.end;
+        for secret in found {
+            removals.add(secret.kind, self.turn);
+            let stand_in = People::stand_in_for(secret.kind).unwrap_or_else(|| {
+                removals.secrets.insert(Key::of(&text[secret.span.clone()]));
+                REDACTED
+            });
+            redacted.push_str(&text[copied..secret.span.start]);
+            redacted.push_str(stand_in);
+            copied = secret.span.end;
         }
         redacted + &text[copied..]
-    }
-
-    fn secrets_met(&self) -> MutexGuard<'_, HashSet<Key>> {
-        self.secrets_met
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
     }
 }

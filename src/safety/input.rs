@@ -1,9 +1,12 @@
 //! A call's input. Its strings pass the gate decoded, because an escape would hide a secret.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 use super::{Gate, Inert, cut, secrets};
 use crate::base::text::{one_line, squeeze};
+use crate::model::Material;
 
 /// A JSON value whose every string and name has been through the gate.
 #[derive(Clone, serde::Serialize)]
@@ -13,6 +16,25 @@ pub struct InertJson(Value);
 impl std::fmt::Display for InertJson {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+impl InertJson {
+    /// With each string, and each member's name, changed by what the gate has to offer.
+    pub fn map_strings(self, change: &dyn Fn(Inert) -> Inert) -> Self {
+        let string = |text: String| change(Inert::new(text)).to_string();
+        let inner = |value: Value| Self(value).map_strings(change).0;
+        Self(match self.0 {
+            Value::String(text) => Value::String(string(text)),
+            Value::Array(items) => items.into_iter().map(inner).collect(),
+            Value::Object(members) => {
+                let changed = members
+                    .into_iter()
+                    .map(|(name, it)| (string(name), inner(it)));
+                Value::Object(changed.collect())
+            }
+            other => other,
+        })
     }
 }
 
@@ -69,6 +91,7 @@ impl Gate {
         match value {
             Value::String(text) => *text = self.scrub_string(name, text, room),
             Value::Array(items) => {
+                self.redact_arguments(items);
                 for item in items {
                     self.scrub_value(name, item, room);
                 }
@@ -79,14 +102,19 @@ impl Gate {
     }
 
     fn scrub_string(&self, name: &str, text: &str, room: &mut Room) -> String {
-        let redacted;
-        let mut text = text;
-        if self.redacts()
-            && let Some(secret) = secrets::find_in_member(name, text)
-        {
-            redacted = self.redact(text, &[secret]);
-            text = &redacted;
+        let is_identifier = self.vocabulary.file_keys.contains(&name) || secrets::names_an_id(name);
+        if is_identifier && !text.contains(['\n', '\t']) {
+            return self.name(text).to_string();
         }
+        let mut text = Cow::Borrowed(text);
+        if self.redacts() {
+            let found = secrets::find_in_member(name, &text);
+            if !found.is_empty() {
+                self.memory.learn(&text, &found);
+                text = self.redact(&text, &found).into();
+            }
+        }
+        let text = &*text;
         match room {
             Room::Unlimited => self.scrub(text).into_owned(),
             Room::Chars(0) => String::new(),
@@ -103,7 +131,40 @@ impl Gate {
         }
     }
 
+    /// In `["curl", "-u", "me:…"]`, only the words before one show that it is a secret.
+    fn redact_arguments(&self, items: &mut [Value]) {
+        let is_flag = |item: &Value| item.as_str().is_some_and(|it| it.starts_with('-'));
+        if !self.redacts() || !items.iter().any(is_flag) {
+            return;
+        }
+        let mut words: Vec<&mut String> = Vec::new();
+        for item in items {
+            if let Value::String(word) = item {
+                words.push(word);
+            }
+        }
+        let borrowed: Vec<&str> = words.iter().map(|word| word.as_str()).collect();
+        let found = secrets::find_in_arguments(&borrowed);
+        for (word, found) in words.into_iter().zip(found) {
+            if !found.is_empty() {
+                self.memory.learn(word, &found);
+                *word = self.redact(word, &found);
+            }
+        }
+    }
+
     fn scrub_object(&self, members: &mut Map<String, Value>, room: &mut Room) {
+        // An edit's strings are of the same kind as its file.
+        let mut paths = self.vocabulary.file_keys.iter();
+        match paths.find_map(|key| members.get(*key)?.as_str()) {
+            Some(path) => self
+                .reading(Material::of_file(path))
+                .scrub_members(members, room),
+            None => self.scrub_members(members, room),
+        }
+    }
+
+    fn scrub_members(&self, members: &mut Map<String, Value>, room: &mut Room) {
         // In `{"name": "API_KEY", "value": …}`, one member names the other.
         let name_of_value = match members.get("name") {
             Some(Value::String(name)) if members.contains_key("value") => Some(name.clone()),
@@ -115,9 +176,11 @@ impl Gate {
                 _ => self.scrub_value(name, member, room),
             }
         }
-        if members.keys().any(|name| self.scrub(name) != name.as_str()) {
+        let scrubbed = |name: &str| self.scrub_as(name, Material::Unknown).into_owned();
+        let is_changed = |name: &String| self.scrub_as(name, Material::Unknown) != name.as_str();
+        if members.keys().any(is_changed) {
             for (name, member) in std::mem::take(members) {
-                members.insert(self.scrub(&name).into_owned(), member);
+                members.insert(scrubbed(&name), member);
             }
         }
     }

@@ -19,6 +19,8 @@ mod gate;
 mod inert;
 mod input;
 mod json;
+mod memory;
+mod removals;
 mod secrets;
 mod template;
 mod text;
@@ -35,3 +37,10 @@ pub use json::{Printable, TagEscaper};
 pub use template::{Template, Variable};
 pub use text::{Piece, Text};
 pub use trusted::{Reference, Trusted, TrustedPiece};
+
+/// What these locks guard stays sound even if a thread has panicked.
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -207,6 +207,7 @@ mod tests {
 
     static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| Vocabulary {
         tags: HostTags::new([]),
+        file_keys: Vec::new(),
         subject_keys: Vec::new(),
     });
 

@@ -27,7 +27,7 @@ pub fn fit(
     let Some(first_kept) = first_kept_if_too_long(messages)? else {
         return Ok(());
     };
-    let gate = messages.rewriter.gate;
+    let gate = &messages.rewriter.gate;
     let options = handoff::Options {
         project: None,
         program: &"reader".into(),

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::messages::{self, Messages};
-use super::order;
 use super::paths::PathRewriter;
-use super::rewrite::{Losses, Rewriter};
+use super::rewrite::Rewriter;
+use super::{order, owner};
 use crate::agents::bundle::{About, BundleWriter};
 use crate::base::digest;
 use crate::base::env::Env;
@@ -16,7 +16,7 @@ use crate::base::warning::Warnings;
 use crate::facts::{self, EditedFile};
 use crate::io::atomic::Draft;
 use crate::io::files;
-use crate::model::{Session, TITLE_CHARS, Voice};
+use crate::model::{Material, Session, TITLE_CHARS, Voice};
 use crate::safety::{Gate, Inert, TagEscaper};
 
 /// session-share's summary is the start of the last few requests.
@@ -28,7 +28,9 @@ pub struct Export<'a> {
     session: &'a Session,
     env: &'a Env,
     now: &'a Time,
-    rewriter: Rewriter<'a>,
+    /// For facts, which the rewriter takes afterwards.
+    gate: &'a Gate,
+    rewriter: Rewriter,
     with_thinking: bool,
 }
 
@@ -37,6 +39,8 @@ pub struct Removed {
     pub secrets: usize,
     pub images: usize,
     pub thinking_blocks: usize,
+    /// Each kind of secret or personal detail, with the numbers of the turns that had it.
+    pub kinds: Vec<(&'static str, Vec<usize>)>,
 }
 
 impl<'a> Export<'a> {
@@ -53,21 +57,22 @@ impl<'a> Export<'a> {
                 "{path} holds no conversation to export"
             )));
         }
-        let paths = if gate.redacts() {
-            PathRewriter::anonymising(session.header.cwd.as_deref(), env)
-        } else {
-            PathRewriter::default()
-        };
-        let rewriter = Rewriter {
-            gate,
-            paths,
+        let mut rewriter = Rewriter {
+            gate: gate.clone(),
+            paths: Default::default(),
             is_for_agent: false,
-            losses: Losses::default(),
+            losses: Default::default(),
         };
+        if gate.redacts() {
+            let project = session.header.cwd.as_deref();
+            rewriter.paths = PathRewriter::anonymising(project, env).into();
+            rewriter.gate = owner::hidden_by(gate, project, env);
+        }
         Ok(Self {
             session,
             env,
             now,
+            gate,
             rewriter,
             with_thinking,
         })
@@ -85,17 +90,19 @@ impl<'a> Export<'a> {
 
     /// Writes a new file in `folder`, named after the day and the title.
     pub fn to_folder(&self, folder: &Path, warnings: &mut Warnings) -> Result<PathBuf> {
+        let draft = self.draft_in(folder, folder, warnings)?;
+        // By now the gate knows every secret that the title could hold.
         let stem = self.file_stem();
         let names = (1..).map(|number| match number {
             1 => folder.join(format!("{stem}.json")),
             _ => folder.join(format!("{stem}-{number}.json")),
         });
-        let path = self.draft_in(folder, folder, warnings)?.create(names)?;
+        let path = draft.create(names)?;
         Ok(path.expect("the names never run out"))
     }
 
-    pub fn to_stream(&self, out: &mut dyn Write, warnings: &mut Warnings) -> Result<()> {
-        self.write(out, Error::printing, warnings)
+    pub fn to_stream(&self, mut out: &mut dyn Write, warnings: &mut Warnings) -> Result<()> {
+        self.write(&mut out, Error::printing, warnings)
     }
 
     /// Complete once the bundle has been written.
@@ -105,6 +112,7 @@ impl<'a> Export<'a> {
         let lone_thoughts = asides.filter(|aside| aside.voice == Voice::Thought).count();
         Removed {
             secrets: self.rewriter.gate.secrets_removed(),
+            kinds: self.rewriter.gate.removals(),
             images: losses.images.get(),
             thinking_blocks: if self.with_thinking {
                 0
@@ -127,7 +135,7 @@ impl<'a> Export<'a> {
 
     fn write(
         &self,
-        out: &mut dyn Write,
+        out: &mut impl Write,
         failed: impl Fn(io::Error) -> Error,
         warnings: &mut Warnings,
     ) -> Result<()> {
@@ -140,10 +148,15 @@ impl<'a> Export<'a> {
             with_thinking: self.with_thinking,
             start: messages::start_of(self.session, self.now),
         };
-        let mut out = TagEscaper::buffered(out, self.rewriter.gate);
-        let mut bundle = BundleWriter::start(&self.about(&files)?, &mut out).map_err(&failed)?;
-        messages.each(|message| bundle.add(&message).map_err(&failed))?;
-        bundle.finish().map_err(&failed)
+        let gate = &self.rewriter.gate;
+        gate.write_settled(out, &failed, |out| {
+            self.rewriter.losses.reset();
+            let mut out = TagEscaper::buffered(out, gate);
+            let mut bundle =
+                BundleWriter::start(&self.about(&files)?, &mut out).map_err(&failed)?;
+            messages.each(|message| bundle.add(&message).map_err(&failed))?;
+            bundle.finish().map_err(&failed)
+        })
     }
 
     fn about(&self, files: &[EditedFile]) -> Result<About> {
@@ -151,7 +164,7 @@ impl<'a> Export<'a> {
             header, history, ..
         } = self.session;
         let Rewriter { gate, paths, .. } = &self.rewriter;
-        let requests = facts::requests(history, gate)?.own_words;
+        let requests = facts::requests(history, self.gate)?.own_words;
         let last_requests = &requests[requests.len().saturating_sub(REQUESTS_IN_SUMMARY)..];
         let last_requests: Vec<&str> = last_requests.iter().map(|request| &*request.text).collect();
         let mut modified_files: Vec<Inert> = files
@@ -159,8 +172,8 @@ impl<'a> Export<'a> {
             .map(|file| gate.name(&paths.whole_path(&file.path)))
             .collect();
         modified_files.sort();
-        let todos = facts::todos(self.session, gate)?;
-        let stopped = facts::stopped(history, gate)?;
+        let todos = facts::todos(self.session, self.gate)?;
+        let stopped = facts::stopped(history, self.gate)?;
         let id = if digest::is_uuid(&header.id) {
             header.id.clone()
         } else {
@@ -180,8 +193,10 @@ impl<'a> Export<'a> {
             branch: header
                 .branch
                 .as_ref()
-                .map(|branch| gate.line(branch, TITLE_CHARS)),
-            summary: gate.line(&paths.in_text(&last_requests.join("\n")), SUMMARY_CHARS),
+                .map(|branch| gate.reading(Material::Identifier).line(branch, TITLE_CHARS)),
+            summary: gate
+                .reading(Material::Words)
+                .line(&paths.in_text(&last_requests.join("\n")), SUMMARY_CHARS),
             modified_files,
             todos: todos
                 .iter()
@@ -194,9 +209,7 @@ impl<'a> Export<'a> {
 
     fn title(&self) -> Inert {
         let title = self.session.header.title.as_deref().unwrap_or("exported");
-        self.rewriter
-            .gate
-            .line(&self.rewriter.paths.in_text(title), TITLE_CHARS)
+        self.rewriter.title(title)
     }
 
     fn file_stem(&self) -> String {

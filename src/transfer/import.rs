@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::import_id::{Destination, import_id};
 use super::messages::{self, Messages};
 use super::paths::PathRewriter;
-use super::rewrite::{Losses, Rewriter};
+use super::rewrite::Rewriter;
 use super::{Candidate, context, copies, order};
 use crate::agents::{self, Agent, Body, Message, NewSession, Retold, Scope, Writer};
 use crate::base::env::Env;
@@ -19,7 +19,7 @@ use crate::catalog;
 use crate::facts;
 use crate::handoff;
 use crate::io::atomic::Draft;
-use crate::model::{Header, Origin, Session, TITLE_CHARS, Voice, envelope};
+use crate::model::{Header, Material, Origin, Session, TITLE_CHARS, Voice, envelope};
 use crate::safety::{Gate, Inert};
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -177,14 +177,12 @@ impl Importer<'_> {
         };
         let id = import_id(session, &destination)?;
         let rewriter = Rewriter {
-            gate: self.gate,
-            paths: PathRewriter::moving(&origin.project_names, cwd),
+            gate: self.gate.apart(),
+            paths: PathRewriter::moving(&origin.project_names, cwd).into(),
             is_for_agent: true,
-            losses: Losses::default(),
+            losses: Default::default(),
         };
-        let title = self
-            .gate
-            .line(&rewriter.text(&self.title_for(session)), TITLE_CHARS);
+        let title = self.title_for(session, &rewriter);
 
         let earlier = self.target.find(&id, self.env);
         if self.only_retitles {
@@ -196,17 +194,7 @@ impl Importer<'_> {
             let known = self.target.agent.describe_if_possible(self.env, known);
             return Ok(Some(ImportResult::new(ImportStatus::Duplicate, known)));
         }
-        self.write(
-            session,
-            &origin,
-            Naming {
-                id: &id,
-                title: &title,
-                cwd,
-            },
-            &rewriter,
-        )
-        .map(Some)
+        self.write(session, &origin, &id, cwd, &rewriter).map(Some)
     }
 
     fn project_for(&self, session: &Session) -> Project {
@@ -220,16 +208,21 @@ impl Importer<'_> {
 
     fn branch_of(&self, session: &Session) -> Option<Inert> {
         let branch = session.header.branch.as_ref()?;
-        Some(self.gate.line(branch, TITLE_CHARS))
+        Some(
+            self.gate
+                .reading(Material::Identifier)
+                .line(branch, TITLE_CHARS),
+        )
     }
 
-    fn title_for(&self, session: &Session) -> String {
+    fn title_for(&self, session: &Session, rewriter: &Rewriter) -> Inert {
         let own = session.header.title.as_deref();
-        match self.title {
+        let title = match self.title {
             Some(chosen) => chosen.to_owned(),
             None if session.origin.is_some() => format!("Imported: {}", own.unwrap_or("session")),
             None => own.unwrap_or("Imported session").to_owned(),
-        }
+        };
+        rewriter.title(&title)
     }
 
     /// The session of the target's that `session` came from: itself, or the one that it is an
@@ -267,15 +260,58 @@ impl Importer<'_> {
         &self,
         session: &Session,
         origin: &Origin,
-        Naming { id, title, cwd }: Naming,
+        id: &str,
+        cwd: &str,
         rewriter: &Rewriter,
     ) -> Result<ImportResult> {
+        rewriter.gate.study(&session.history)?;
+        let Drafted {
+            draft,
+            header,
+            title,
+            mut warnings,
+        } = rewriter
+            .gate
+            .settled(|| self.draft(session, origin, id, cwd, rewriter))?;
+        let status = match draft {
+            None => ImportStatus::WouldImport,
+            Some(draft) => {
+                if draft.create([header.path.clone()])?.is_none() {
+                    return Ok(ImportResult::new(ImportStatus::Duplicate, header));
+                }
+                let writer = self.target.writer;
+                if let Err(error) = writer.list_title(self.env, &header, &title, self.now) {
+                    let message = format!(
+                        "The session was imported, but its title may not show until --retitle is \
+                         run: {error}"
+                    );
+                    warnings.add(Code::TitleUnlisted, message);
+                }
+                ImportStatus::Imported
+            }
+        };
+        Ok(ImportResult {
+            status,
+            header,
+            warnings,
+        })
+    }
+
+    fn draft(
+        &self,
+        session: &Session,
+        origin: &Origin,
+        id: &str,
+        cwd: &str,
+        rewriter: &Rewriter,
+    ) -> Result<Drafted> {
         let Target {
             agent,
             writer,
             format_version,
             ..
         } = self.target;
+        let title = self.title_for(session, rewriter);
         let mut warnings = session.warnings.clone();
         let files = facts::edited_files(session, &mut warnings)?;
         let mut messages = Messages {
@@ -287,10 +323,10 @@ impl Importer<'_> {
         };
         context::fit(&mut messages, session, self.env, &mut warnings)?;
         // Measuring made some of the messages once already.
-        rewriter.losses.capped.reset();
+        rewriter.losses.reset();
         let new = NewSession {
             id,
-            title,
+            title: &title,
             cwd,
             branch: self.branch_of(session),
             created_at: messages.start.clone(),
@@ -305,40 +341,30 @@ impl Importer<'_> {
             },
         };
         let path = writer.path(self.env, &new);
-        let header = Header {
-            agent: agent.name,
-            title: Some(title.to_string()),
-            cwd: Some(cwd.into()),
-            ..Header::new(id, &path)
-        };
-
-        let status = if self.is_dry_run {
+        let draft = if self.is_dry_run {
             // Making the messages finds what a real run would warn of.
             new.each_message(|_| Ok(()))?;
-            ImportStatus::WouldImport
+            None
         } else {
             let mut draft = Draft::new(&writer.draft_folder(self.env, &path))?;
             writer.write(self.env, &new, &path, &mut draft)?;
-            if draft.create([path])?.is_none() {
-                return Ok(ImportResult::new(ImportStatus::Duplicate, header));
-            }
-            if let Err(error) = writer.list_title(self.env, &header, title, self.now) {
-                let message = format!(
-                    "The session was imported, but its title may not show until --retitle is run: \
-                     {error}"
-                );
-                warnings.add(Code::TitleUnlisted, message);
-            }
-            ImportStatus::Imported
+            Some(draft)
         };
         warnings.add_count(
             Code::ContentCapped,
             rewriter.losses.capped.get(),
             "Cut the middle of {} block(s): text is capped at 200 KB and tool results at 100 KB.",
         );
-        Ok(ImportResult {
-            status,
+        let header = Header {
+            agent: agent.name,
+            title: Some(title.to_string()),
+            cwd: Some(cwd.into()),
+            ..Header::new(id, &path)
+        };
+        Ok(Drafted {
+            draft,
             header,
+            title,
             warnings,
         })
     }
@@ -363,7 +389,8 @@ impl Importer<'_> {
         };
         let stopped = facts::stopped(&session.history, self.gate)?;
         let detail = stopped.detail.map(|detail| rewriter.text(&detail));
-        let text = self.gate.whole(&handoff::import_notice(origin, self.gate)?);
+        let notice = handoff::import_notice(origin, self.gate)?;
+        let text = self.gate.reading(Material::Identifier).whole(&notice);
         let body = Body::Note(
             text,
             Some(Retold::Stopped {
@@ -376,11 +403,13 @@ impl Importer<'_> {
     }
 }
 
-/// What a new session is called, and where it belongs.
-struct Naming<'a> {
-    id: &'a str,
-    title: &'a Inert,
-    cwd: &'a str,
+/// A session that has been written, but is not yet in its place.
+struct Drafted {
+    /// Nothing in a dry run.
+    draft: Option<Draft>,
+    header: Header,
+    title: Inert,
+    warnings: Warnings,
 }
 
 /// The session's own folder, if that can be a folder on this machine.

@@ -14,8 +14,8 @@ use crate::base::parallel;
 use crate::base::text::push_line;
 use crate::base::time::Time;
 use crate::model::{
-    Aside, Call, CallId, History, NOT_KEPT, Outcome, Session, Turn, UNAVAILABLE, UsersWords, Voice,
-    envelope,
+    Aside, Call, CallId, History, Material, NOT_KEPT, Outcome, Session, Turn, UNAVAILABLE,
+    UsersWords, Voice, envelope,
 };
 use crate::safety::Inert;
 
@@ -28,7 +28,7 @@ const SUBAGENT_EDITS_RESULT: &str = "[This call was not made. It stands for a su
 pub struct Messages<'a> {
     pub history: &'a History,
     pub pieces: Vec<Piece>,
-    pub rewriter: &'a Rewriter<'a>,
+    pub rewriter: &'a Rewriter,
     pub with_thinking: bool,
     /// The time of the messages before the first one that has its own.
     pub start: Time,
@@ -112,35 +112,33 @@ impl Messages<'_> {
 
     fn draft(&self, piece: &Piece) -> Result<Option<Draft>> {
         let text_of = |aside| Ok(self.history.load_aside(aside)?.text);
+        // An aside has no number, so a report gives the turn before it.
+        let beside = |aside: &Aside| {
+            self.rewriter
+                .at(aside.turns_before.saturating_sub(1), aside.voice.material())
+        };
         let body = match piece {
             Piece::Turn(index) => return self.users_turn(*index),
             Piece::Replies { turns, thoughts } => {
                 return self.reply(turns.clone(), thoughts).map(Some);
             }
-            Piece::Notice(text) => self.note(text, None),
-            Piece::Compaction(summary) => Body::Compaction(self.rewriter.text(&text_of(summary)?)),
+            Piece::Notice(text) => note(text, None, self.rewriter),
+            Piece::Compaction(summary) => {
+                Body::Compaction(beside(summary).text(&text_of(summary)?))
+            }
             Piece::Handoff(prompt) => Body::Compaction(self.rewriter.text(prompt)),
-            Piece::Summary(summary) => self.note(
+            Piece::Summary(summary) => note(
                 &format!("A summary of the last turns:\n{}", text_of(summary)?),
                 None,
+                &beside(summary),
             ),
             Piece::SubagentEdits(paths) => self.subagent_edits(paths),
             Piece::Undelivered(prompt) => {
                 let text = format!("{}{}", envelope::UNDELIVERED, text_of(prompt)?);
-                self.note(&text, Some(Retold::Undelivered))
+                note(&text, Some(Retold::Undelivered), &beside(prompt))
             }
         };
         Ok(Some(body.into()))
-    }
-
-    fn note(&self, text: &str, retold: Option<Retold>) -> Body {
-        // A note from an earlier import has the marker already.
-        let text = text.trim_start_matches(envelope::NOT_TYPED);
-        Body::Note(
-            self.rewriter
-                .text(&format!("{}{text}", envelope::NOT_TYPED)),
-            retold,
-        )
     }
 
     /// A request, or else a note with the turn's text and the results that answer no call.
@@ -152,10 +150,11 @@ impl Messages<'_> {
             results,
             ..
         } = self.history.load(index)?;
+        let rewriter = self.rewriter.at(index, voice.material());
         if voice == Voice::Request {
             return Ok(Some(Draft {
                 at,
-                body: Body::Request(self.rewriter.text(&text)),
+                body: Body::Request(rewriter.text(&text)),
             }));
         }
         let strays = &self.history.strays;
@@ -163,10 +162,8 @@ impl Messages<'_> {
         for stray in own_strays.iter().take_while(|stray| stray.turn == index) {
             if let Some(result) = results.get(stray.order as usize) {
                 let output = self.history.whole_text(result).unwrap_or_default();
-                push_line(
-                    &mut text,
-                    &format!("Output:\n{}", self.rewriter.result(&output)),
-                );
+                let output = self.rewriter.at(index, result.material).result(&output);
+                push_line(&mut text, &format!("Output:\n{output}"));
             }
         }
         // The notice of an earlier import is left out, because the new one gets its own.
@@ -175,7 +172,7 @@ impl Messages<'_> {
         }
         Ok(Some(Draft {
             at,
-            body: self.note(&text, None),
+            body: note(&text, None, &rewriter),
         }))
     }
 
@@ -187,23 +184,30 @@ impl Messages<'_> {
             }
         }
         let mut at = None;
+        let mut first_with_text = None;
         let mut text = String::new();
         let mut calls = Vec::new();
-        for index in turns {
+        for index in turns.clone() {
             let turn = self.history.load(index)?;
             self.add_thinking(&turn, &mut thinking);
+            if !turn.text.is_empty() {
+                first_with_text.get_or_insert(index);
+            }
             push_line(&mut text, &turn.text);
             for (order, call) in turn.calls.iter().enumerate() {
                 calls.push(self.call(call, CallId { turn: index, order })?);
             }
             at = at.or(turn.at);
         }
-        let thinking = self.rewriter.text(&thinking);
+        let rewriter = self
+            .rewriter
+            .at(first_with_text.unwrap_or(turns.start), Material::Unknown);
+        let thinking = rewriter.text(&thinking);
         Ok(Draft {
             at,
             body: Body::Reply {
                 thinking,
-                text: self.rewriter.reply(&text),
+                text: rewriter.reply(&text),
                 calls,
             },
         })
@@ -222,7 +226,7 @@ impl Messages<'_> {
     }
 
     fn call(&self, call: &Call, id: CallId) -> Result<NewCall> {
-        let gate = self.rewriter.gate;
+        let gate = self.rewriter.gate.reading(Material::Identifier);
         let is_word_char = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
         let own_id = gate.line(call.id.as_deref().unwrap_or_default(), MAX_NAME_CHARS);
         let name = gate
@@ -244,7 +248,10 @@ impl Messages<'_> {
             } else {
                 name
             },
-            input: self.rewriter.input(&call.name, input),
+            input: self
+                .rewriter
+                .at(id.turn, Material::Unknown)
+                .input(&call.name, input),
             answer: self.answer(id)?,
         })
     }
@@ -267,9 +274,10 @@ impl Messages<'_> {
             UsersWords::Unconfirmed => (Outcome::Failed, None),
         };
         Ok(Some(NewAnswer {
-            content: self.rewriter.result(&text),
+            content: self.rewriter.at(answer.turn, output.material).result(&text),
             outcome,
-            user_said: user_said.map(|words| self.rewriter.text(&words)),
+            user_said: user_said
+                .map(|words| self.rewriter.at(answer.turn, Material::Words).text(&words)),
         }))
     }
 
@@ -289,6 +297,15 @@ impl Messages<'_> {
             calls: vec![call],
         }
     }
+}
+
+fn note(text: &str, retold: Option<Retold>, rewriter: &Rewriter) -> Body {
+    // A note from an earlier import has the marker already.
+    let text = text.trim_start_matches(envelope::NOT_TYPED);
+    Body::Note(
+        rewriter.text(&format!("{}{text}", envelope::NOT_TYPED)),
+        retold,
+    )
 }
 
 fn success(content: Inert) -> NewAnswer {

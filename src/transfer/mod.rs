@@ -13,6 +13,7 @@ mod import;
 mod import_id;
 mod messages;
 mod order;
+mod owner;
 mod paths;
 mod retitle;
 mod rewrite;

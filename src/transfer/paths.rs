@@ -10,8 +10,6 @@ use crate::base::paths;
 pub struct PathRewriter {
     /// Tried in order.
     folders: Vec<Renaming>,
-    /// The names that become `$USER`.
-    users: Vec<String>,
     /// What a relative path is resolved against.
     base: Option<String>,
 }
@@ -22,7 +20,7 @@ struct Renaming {
 }
 
 impl PathRewriter {
-    /// The project becomes `.`, the home folder `~`, and the user's name in other paths `$USER`.
+    /// The project becomes `.`, and the home folder `~`.
     pub fn anonymising(project: Option<&str>, env: &Env) -> Self {
         let mut rewriter = Self::default();
         rewriter.rename(project.unwrap_or_default(), ".");
@@ -31,16 +29,7 @@ impl PathRewriter {
         homes.extend(project.and_then(paths::home_of));
         for home in homes.iter().filter(|home| home.len() > 1) {
             rewriter.rename(home, "~");
-            rewriter
-                .users
-                .push(paths::file_name(home.trim_end_matches(['/', '\\'])).to_owned());
         }
-        for variable in ["USER", "LOGNAME", "USERNAME"] {
-            rewriter.users.extend(env.var(variable).map(str::to_owned));
-        }
-        rewriter.users.retain(|user| !user.is_empty());
-        rewriter.users.sort();
-        rewriter.users.dedup();
         rewriter
     }
 
@@ -110,9 +99,6 @@ impl PathRewriter {
                 starts_path(before) && ends_name(after)
             });
         }
-        for user in &self.users {
-            text = replace(text, user, "$USER", is_users_folder);
-        }
         text
     }
 
@@ -176,6 +162,11 @@ fn is_name_char(c: char) -> bool {
 
 /// Whether a path can start after `before`, as opposed to going on from it.
 fn starts_path(before: &str) -> bool {
+    // What follows these is an import's alias, the rest of a longer path, or a route.
+    let others = ["@", "}", "GET ", "POST ", "PUT ", "PATCH ", "DELETE "];
+    if others.iter().any(|other| before.ends_with(other)) && !before.ends_with(" @") {
+        return false;
+    }
     let (lead, word) = before.split_at(before.trim_end_matches(is_name_char).len());
     let ends_escape_or_colour = lead.ends_with(['\\', '[', ';']);
     // As in `-I/usr/include`.
@@ -187,24 +178,6 @@ fn starts_path(before: &str) -> bool {
 /// `/home/dev` is not the start of `/home/developer`, but it can end a sentence.
 fn ends_name(after: &str) -> bool {
     !after.trim_start_matches('.').starts_with(is_name_char)
-}
-
-/// Whether the user's name between these texts is a whole part of an absolute path, or of a folder
-/// that an agent named after one. It is not in `/dev/null` or `src/dev`, even if the user is `dev`.
-fn is_users_folder(before: &str, after: &str) -> bool {
-    if before.ends_with("-home-") || before.ends_with("-Users-") {
-        return !after.starts_with(char::is_alphanumeric);
-    }
-    let near = &before[before.floor_char_boundary(before.len().saturating_sub(300))..];
-    let ends_path = |c: char| c.is_whitespace() || "\"'`=(,<>[".contains(c);
-    let path = near.rsplit(ends_path).next().unwrap_or_default();
-    let is_rooted = paths::is_absolute(path)
-        || path.starts_with("~/")
-        || path.starts_with("file://")
-        || path.contains(":/home/");
-    // pytest names a folder `pytest-of-NAME`.
-    let starts_part = path.ends_with(['/', '\\']) || path.ends_with("-of-");
-    is_rooted && path.len() > 1 && starts_part && ends_name(after)
 }
 
 #[cfg(test)]
@@ -225,8 +198,8 @@ mod tests {
                 "cc -I~/lib ~/application",
             ),
             (
-                "/tmp/pytest-of-dev/x -home-dev-app",
-                "/tmp/pytest-of-$USER/x -home-$USER-app",
+                "import '@/home/dev/app/page'; GET /home/dev/app/login",
+                "import '@/home/dev/app/page'; GET /home/dev/app/login",
             ),
             (
                 "/dev/null src/dev /home/developer",

@@ -1,26 +1,27 @@
 //! What happens to a text on its way into a bundle or another agent's store.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use serde_json::Value;
 
 use super::paths::PathRewriter;
 use crate::agents;
-use crate::model::IMAGE;
+use crate::model::{IMAGE, Material, TITLE_CHARS};
 use crate::safety::{Gate, Inert, InertJson, strip_colours};
 
 /// An agent must fit what it loads into its model's context.
 const MAX_TEXT_BYTES: usize = 200_000;
 const MAX_RESULT_BYTES: usize = 100_000;
 
-pub struct Rewriter<'a> {
-    pub gate: &'a Gate,
-    pub paths: PathRewriter,
+#[derive(Clone)]
+pub struct Rewriter {
+    pub gate: Gate,
+    pub paths: Arc<PathRewriter>,
     /// Whether an agent will load the text. Then its size is capped and hosts' tags are defused.
     pub is_for_agent: bool,
-    pub losses: Losses,
+    pub losses: Arc<Losses>,
 }
 
 /// What was left out on the way.
@@ -32,6 +33,15 @@ pub struct Losses {
     pub thoughts: Counter,
 }
 
+impl Losses {
+    /// For when the messages are made once more.
+    pub fn reset(&self) {
+        for counter in [&self.images, &self.capped, &self.thoughts] {
+            counter.0.store(0, Ordering::Relaxed);
+        }
+    }
+}
+
 /// A count that several threads add to.
 #[derive(Default)]
 pub struct Counter(AtomicUsize);
@@ -41,16 +51,20 @@ impl Counter {
         self.0.fetch_add(count, Ordering::Relaxed);
     }
 
-    pub fn reset(&self) {
-        self.0.store(0, Ordering::Relaxed);
-    }
-
     pub fn get(&self) -> usize {
         self.0.load(Ordering::Relaxed)
     }
 }
 
-impl Rewriter<'_> {
+impl Rewriter {
+    /// The same, for text of this kind in the turn with this index.
+    pub fn at(&self, index: usize, material: Material) -> Self {
+        Self {
+            gate: self.gate.in_turn(index + 1).reading(material),
+            ..self.clone()
+        }
+    }
+
     /// A message in the user's role, a title or a summary.
     pub fn text(&self, text: &str) -> Inert {
         let mut text = self.scrubbed(text);
@@ -58,6 +72,16 @@ impl Rewriter<'_> {
             text = self.gate.without_host_tags(text);
         }
         self.capped(text, MAX_TEXT_BYTES)
+    }
+
+    /// A title is often the start of a request.
+    pub fn title(&self, title: &str) -> Inert {
+        let gate = self.gate.reading(Material::Words);
+        let mut title = gate.whole(&self.paths.in_text(title));
+        if self.is_for_agent {
+            title = gate.without_host_tags(title);
+        }
+        gate.line(&title, TITLE_CHARS)
     }
 
     pub fn reply(&self, text: &str) -> Inert {
@@ -79,7 +103,12 @@ impl Rewriter<'_> {
             }
         }
         self.rewrite_value(&mut input, false, &agents::path_keys(tool));
-        self.gate.json(input)
+        let input = self.gate.json(input);
+        if self.is_for_agent {
+            input.map_strings(&|text| self.capped(self.as_code(text), MAX_TEXT_BYTES))
+        } else {
+            input
+        }
     }
 
     fn scrubbed(&self, text: &str) -> Inert {
@@ -111,7 +140,11 @@ impl Rewriter<'_> {
                 .expect("the pattern is valid")
         });
         let text = ENCODED_IMAGE.replace_all(text, IMAGE);
-        self.losses.images.add(text.matches(IMAGE).count());
+        let images = text.matches(IMAGE).count();
+        if images > 0 {
+            self.losses.images.add(images);
+            self.gate.note_removal("image");
+        }
         text.into_owned()
     }
 
@@ -128,8 +161,7 @@ impl Rewriter<'_> {
                 for (name, mut member) in std::mem::take(members) {
                     self.rewrite_value(&mut member, path_keys.contains(&name.as_str()), path_keys);
                     // The members of a patch are named by the paths of its files.
-                    let name = self.gate.whole(&self.paths.in_path(&name));
-                    members.insert(self.as_code(name).to_string(), member);
+                    members.insert(self.paths.in_path(&name).into_owned(), member);
                 }
             }
             _ => {}
@@ -138,16 +170,10 @@ impl Rewriter<'_> {
 
     fn string(&self, text: &str, is_path: bool) -> String {
         let text = self.without_images(text);
-        let text = if is_path {
+        if is_path {
             self.paths.whole_path(&text)
         } else {
             self.paths.in_code(&text)
-        };
-        // For a bundle, the gate takes the whole input, where it also sees each value's name.
-        if !self.is_for_agent && !is_path {
-            return text;
         }
-        let text = self.as_code(self.gate.whole(&text));
-        self.capped(text, MAX_TEXT_BYTES).to_string()
     }
 }

@@ -98,7 +98,11 @@ fn writes_a_private_file_and_never_over_another() {
     let second = home.json(&["export"]);
     assert_eq!(
         first["removed"],
-        json!({"secrets": 1, "images": 1, "thinking_blocks": 1})
+        json!({"secrets": 1, "images": 1, "thinking_blocks": 1, "kinds": [
+            {"kind": "GitHub token", "turns": [1]},
+            {"kind": "image", "turns": [1]},
+            {"kind": "user name", "turns": [5]},
+        ]})
     );
     let path = first["path"].as_str().unwrap();
     assert!(

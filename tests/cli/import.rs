@@ -329,7 +329,8 @@ fn a_kill_leaves_all_or_nothing_and_two_at_once_make_one() {
 #[test]
 fn a_full_disk_leaves_nothing() {
     let home = with_file(Transcript::new().chat(&[&noise(1, 90_000)]));
-    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" import t.jsonl --into dsh";
+    // Noise does not compress, but it does look like a secret.
+    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" import t.jsonl --into dsh --no-sanitize";
     let output = home
         .command("sh")
         .args(["-c", script, env!("CARGO_BIN_EXE_reader")])

@@ -20,6 +20,7 @@ mod live_state;
 mod loose_files;
 mod opencode;
 mod pi;
+mod privacy;
 mod relay;
 mod safety;
 mod search;

@@ -18,7 +18,7 @@ use crate::base::error::{self, Error};
 use crate::base::parallel;
 use crate::base::time::Time;
 use crate::base::warning::{Code, Warnings};
-use crate::model::{History, Session, Voice, envelope};
+use crate::model::{Header, History, Material, Remark, Session, Voice, envelope};
 use crate::safety::{Gate, Inert, InertWarning, Printable};
 
 const LAST_WORDS_CHARS: usize = 400;
@@ -33,13 +33,13 @@ pub struct Options {
     pub limits: Option<Limits>,
 }
 
+/// Its text passes the gate only when it is asked for.
 pub struct Show<'a> {
-    pub session: SessionJson,
-    pub summary: Option<Inert>,
-    /// Prompts that were queued and never delivered.
-    pub undelivered: Vec<Inert>,
-    pub last_user_request: Option<Inert>,
-    pub last_assistant_action: Option<Inert>,
+    header: Header,
+    summary: Option<String>,
+    undelivered: Vec<Remark>,
+    last_request: Option<String>,
+    last_action: Option<String>,
     created_at: Option<Time>,
     history: History,
     /// The indexes of the turns to show.
@@ -49,6 +49,16 @@ pub struct Show<'a> {
     // Both of these grow while the turns are handed on.
     cut_turns: AtomicUsize,
     warnings: Mutex<Warnings>,
+}
+
+/// All that stands around the turns.
+pub struct Frame {
+    pub session: SessionJson,
+    pub summary: Option<Inert>,
+    /// Prompts that were queued and never delivered.
+    pub undelivered: Vec<Inert>,
+    pub last_user_request: Option<Inert>,
+    pub last_assistant_action: Option<Inert>,
 }
 
 pub fn show<'a>(request: &'a Request, choice: Choice, options: Options) -> Result<Show<'a>> {
@@ -67,17 +77,12 @@ pub fn show<'a>(request: &'a Request, choice: Choice, options: Options) -> Resul
     if history.turns.is_empty() {
         warnings.add(Code::EmptySession, "The session holds no conversation.");
     }
-    let undelivered = history.undelivered()?;
     Ok(Show {
-        session: SessionJson::of(&header, gate),
-        summary: history.summary()?.map(|summary| gate.whole(&summary.text)),
-        undelivered: undelivered
-            .iter()
-            .map(|prompt| turn::text(&prompt.text, options.limits, gate).0)
-            .collect(),
-        last_user_request: last_request(&history)?.map(|text| gate.line(&text, LAST_WORDS_CHARS)),
-        last_assistant_action: last_action(&history)?
-            .map(|text| gate.line(&text, LAST_WORDS_CHARS)),
+        header,
+        summary: history.summary()?.map(|summary| summary.text),
+        undelivered: history.undelivered()?,
+        last_request: last_request(&history)?,
+        last_action: last_action(&history)?,
         created_at,
         history,
         selected,
@@ -139,12 +144,30 @@ fn last_action(history: &History) -> error::Result<Option<String>> {
 }
 
 impl Show<'_> {
+    pub fn frame(&self) -> Frame {
+        let gate = self.gate;
+        let words = gate.reading(Material::Words);
+        let last =
+            |text: &Option<String>, gate: &Gate| Some(gate.line(text.as_ref()?, LAST_WORDS_CHARS));
+        let prompts = self.undelivered.iter();
+        Frame {
+            session: SessionJson::of(&self.header, gate),
+            summary: self.summary.as_ref().map(|text| gate.whole(text)),
+            undelivered: prompts
+                .map(|it| turn::text(&it.text, self.limits, &words).0)
+                .collect(),
+            last_user_request: last(&self.last_request, &words),
+            last_assistant_action: last(&self.last_action, gate),
+        }
+    }
+
     /// Hands `take` each turn in order, as `format` makes it. `format` runs on all cores.
     pub fn each_turn<T: Send, E>(
         &self,
         format: fn(&TurnJson) -> T,
         mut take: impl FnMut(T) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
+        self.cut_turns.store(0, Ordering::Relaxed);
         let mut rest = &self.selected[..];
         let batches = std::iter::from_fn(|| {
             let batch = rest.split_off(..self.batch_len(rest))?;
@@ -231,14 +254,15 @@ impl Printable for Show<'_> {}
 
 impl Serialize for Show<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let frame = self.frame();
         let json = ShowJson {
-            session: &self.session,
+            session: &frame.session,
             created_at: &self.created_at,
-            summary: &self.summary,
+            summary: &frame.summary,
             turns: self,
-            undelivered: &self.undelivered,
-            last_user_request: &self.last_user_request,
-            last_assistant_action: &self.last_assistant_action,
+            undelivered: &frame.undelivered,
+            last_user_request: &frame.last_user_request,
+            last_assistant_action: &frame.last_assistant_action,
             warnings: self,
         };
         json.serialize(serializer)

@@ -1,6 +1,6 @@
 //! One turn, as `show` gives it.
 
-use crate::model::{Call, Detail, History, Output, TITLE_CHARS, Turn, UNAVAILABLE};
+use crate::model::{Call, Detail, History, Material, Output, TITLE_CHARS, Turn, UNAVAILABLE};
 use crate::safety::{Gate, Inert, printable};
 
 #[derive(Clone, Copy)]
@@ -46,7 +46,10 @@ impl TurnJson {
         limits: Option<Limits>,
         gate: &Gate,
     ) -> Self {
-        let (text, was_cut) = text(&turn.text, limits, gate);
+        let (text, was_cut) = match turn.voice.material() {
+            Material::Unknown => text(&turn.text, limits, gate),
+            material => text(&turn.text, limits, &gate.reading(material)),
+        };
         let results = turn.results.iter();
         Self {
             turn: index + 1,
@@ -87,6 +90,7 @@ impl CallJson {
 
 impl ResultJson {
     fn of(result: &Output, history: &History, limits: Option<Limits>, gate: &Gate) -> Self {
+        let gate = &gate.reading(result.material);
         let content = match limits {
             Some(_) if result.detail == Detail::Elsewhere => None,
             Some(limits) => Some(gate.line(&result.content, limits.tool_chars)),

@@ -1,59 +1,139 @@
-//! Finding credentials in text: by how they start, by their name, or by their place.
+//! Finding credentials in text.
+//!
+//! The text is first freed of its escapes (`decode`). Each of the `rules` then looks for one kind
+//! of place where a secret can stand, and most ask `judge` about what they find there. That weighs
+//! three things: what the value is called (`names`), what it looks like (`looks`), and how surely
+//! it is data and not code or prose.
 //!
 //! There are no regular expressions here, because compiling them would take longer than most
 //! whole runs of the program.
 
-mod assignments;
+mod decode;
+mod echoes;
+mod headers;
+mod judge;
+mod lines;
+mod looks;
 mod names;
-mod places;
-mod tokens;
+mod people;
+mod public;
+mod random;
+mod rules;
+mod stand_ins;
+#[cfg(test)]
+mod tests;
 mod values;
+mod vendors;
 
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-pub use values::MAX_PHRASE_BYTES;
+pub use echoes::Echoes;
+pub use people::People;
 
-/// Where the secrets in `text` are, in order and without overlaps.
-pub fn find(text: &str) -> Vec<Range<usize>> {
-    // Most texts are the name of a tool or of a member. No rule finds anything in one short word.
-    if text.len() < 16
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
-    {
-        return Vec::new();
-    }
-    let mut found = Vec::new();
-    tokens::find(text, &mut found);
-    assignments::find(text, &mut found);
-    places::find_in_arguments(text, &mut found);
-    places::find_near_names(text, &mut found);
+use crate::model::Material;
+use decode::Decoded;
+use judge::Slot;
+use names::Name;
 
-    found.sort_by_key(|span| span.start);
-    let mut merged: Vec<Range<usize>> = Vec::new();
-    for span in found {
-        match merged.last_mut() {
-            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-            _ => merged.push(span),
-        }
-    }
-    merged
+/// How far from its start a secret may be known for one. The gate looks this far past a cut.
+pub const REACH_BYTES: usize = 120;
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub span: Range<usize>,
+    /// What a report calls it, such as "password".
+    pub kind: &'static str,
+    /// Its shape gives it away wherever it stands, so it need not be remembered.
+    pub is_self_evident: bool,
 }
 
-/// The secret in a string member of a JSON object, going by the member's name.
-pub fn find_in_member(name: &str, value: &str) -> Option<Range<usize>> {
-    values::in_string(names::kind_of(name)?, name, value)
+/// The secrets in `text`, in order and without overlaps.
+pub fn find(text: &str, material: Material) -> Vec<Secret> {
+    // Most texts are the name of a tool or of a member. No rule finds anything in one short word.
+    let is_word_byte = |byte: u8| byte.is_ascii_alphabetic() || byte == b'_';
+    if text.len() < 16 && material != Material::Key && text.bytes().all(is_word_byte) {
+        return Vec::new();
+    }
+    let mut found = match Decoded::without_escapes(text) {
+        Some(decoded) => find_in_decoded(&decoded, material),
+        None => rules::apply(text, material),
+    };
+    // This is a second look, because a password's `%40` must not become the `@` that ends it.
+    if let Some(decoded) = Decoded::without_percent_codes(text) {
+        found.extend(find_in_decoded(&decoded, material));
+    }
+    merged(found)
+}
+
+fn find_in_decoded(decoded: &Decoded, material: Material) -> Vec<Secret> {
+    let mut found = rules::apply(&decoded.text, material);
+    for secret in &mut found {
+        secret.span = decoded.original(&secret.span);
+    }
+    found
+}
+
+/// The secrets in a string member of a JSON object, going by the member's name too.
+pub fn find_in_member(name: &str, value: &str) -> Vec<Secret> {
+    let Some(name) = Name::rate(name, "") else {
+        return Vec::new();
+    };
+    let secrets = judge::secrets_in(&name, value, Slot::Literal);
+    let secret = |span| Secret {
+        span,
+        kind: name.role.kind(),
+        is_self_evident: false,
+    };
+    secrets.into_iter().map(secret).collect()
+}
+
+/// The secrets in each word of a command that is given as a list.
+pub fn find_in_arguments(words: &[&str]) -> Vec<Vec<Secret>> {
+    let line = format!("\"{}\"", words.join("\", \""));
+    let mut found = find(&line, Material::Unknown).into_iter().peekable();
+    let mut start = 1;
+    let in_word = |word: &&str| {
+        let mut own = Vec::new();
+        while let Some(secret) = found.next_if(|it| it.span.start < start + word.len()) {
+            let span = secret.span.start.saturating_sub(start)
+                ..secret.span.end.saturating_sub(start).min(word.len());
+            own.push(Secret { span, ..secret });
+        }
+        start += word.len() + "\", \"".len();
+        own.retain(|secret| !secret.span.is_empty());
+        own
+    };
+    words.iter().map(in_word).collect()
+}
+
+/// Whether a member with this name holds an id or a checksum, which may look random.
+pub fn names_an_id(name: &str) -> bool {
+    names::is_of_something_public(name)
+}
+
+/// Sorts, and joins those that overlap. Of two that start together, the first found gives the kind.
+pub fn merged(mut found: Vec<Secret>) -> Vec<Secret> {
+    found.sort_by_key(|secret| secret.span.start);
+    found.dedup_by(|next, kept| {
+        let overlaps = next.span.start <= kept.span.end;
+        if overlaps && next.span.end > kept.span.end {
+            kept.span.end = next.span.end;
+            kept.is_self_evident = false;
+        }
+        overlaps
+    });
+    found
 }
 
 /// The kind of automaton that is quickest to build. Vector instructions do most of the searching.
-fn searcher<'a>(patterns: impl IntoIterator<Item = &'a str>) -> AhoCorasick {
+fn searcher<P: AsRef<[u8]>>(patterns: impl IntoIterator<Item = P>) -> AhoCorasick {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
         .kind(Some(AhoCorasickKind::NoncontiguousNFA))
         .build(patterns)
-        .expect("the tables are small")
+        .expect("the patterns are far fewer than an automaton can hold")
 }
 
 /// How many bytes at the start of `text` pass `test`.
@@ -61,76 +141,45 @@ fn leading(text: &str, test: impl Fn(u8) -> bool) -> usize {
     text.bytes().take_while(|byte| test(*byte)).count()
 }
 
-/// A span within a part of a text, as a span within the text, given where that part starts.
-fn shifted(span: Range<usize>, by: usize) -> Range<usize> {
-    span.start + by..span.end + by
+/// How many bytes at the end of `text` pass `test`.
+fn trailing(text: &str, test: impl Fn(u8) -> bool) -> usize {
+    text.bytes().rev().take_while(|byte| test(*byte)).count()
+}
+
+/// At most `max` bytes from the start of `text`. Every rule bounds what it looks at, so that a
+/// text full of near misses takes linear time.
+fn head(text: &str, max: usize) -> &str {
+    &text[..text.floor_char_boundary(max)]
+}
+
+/// At most `max` bytes from the end of `text`.
+fn tail(text: &str, max: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(max))..]
+}
+
+/// Where `part`, which is a slice of `text`, lies in it.
+fn span_of(part: &str, text: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
 }
 
 fn has_digit(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-/// Whether a word reads as generated, and not as a name that someone chose. Generated words
-/// change often between digits, capitals and small letters.
-fn looks_random(word: &str) -> bool {
-    let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
-    let is_change = |pair: &&[u8]| {
-        let starts_word = pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase();
-        pair.iter().all(u8::is_ascii_alphanumeric)
-            && class(pair[0]) != class(pair[1])
-            && !starts_word
-    };
-    let changes = word.as_bytes().windows(2).filter(is_change).count();
-    let bytes_per_change = if has_digit(word) { 7 } else { 5 };
-    changes >= 3 && changes * bytes_per_change >= word.len().min(100)
+fn has_lowercase(word: &str) -> bool {
+    word.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn has_uppercase(word: &str) -> bool {
+    word.bytes().any(|byte| byte.is_ascii_uppercase())
+}
 
-    /// Joined at run time, so that no scanner takes this file for a leak.
-    const RANDOM: [&str; 2] = ["Zx9Qw3Er7Ty1Ui5O", "p2As8Df4Gh6Jk0LzXcVb"];
+fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase)
+}
 
-    #[test]
-    fn secrets_are_found_whole() {
-        for (before, secret, after) in [
-            ("use ", "ghp_{}", " to push"),
-            ("Authorization: Bearer ", "{}", ""),
-            ("DB_PASSWORD=", "hunter2", "\nPORT=80"),
-            (r#"{"apiKey": ""#, "{}", r#""}"#),
-            ("password: '", "correct horse battery", "'"),
-            ("<secret>", "{}", "</secret>"),
-            ("postgres://app:", "p@ss/w0rd", "@db.example.com/shop"),
-            ("https://example.com/?key=", "{}", "&page=2"),
-            ("curl -u admin:", "hunter2", " example.com"),
-            ("mysql -p", "hunter2", " shop"),
-            ("the password is ", "tr0ub4dor", "."),
-            ("- name: API_TOKEN\n  value: ", "{}", ""),
-        ] {
-            let secret = secret.replace("{}", &RANDOM.concat());
-            let text = format!("{before}{secret}{after}");
-            let found: Vec<&str> = find(&text).into_iter().map(|span| &text[span]).collect();
-            assert_eq!(found, [secret], "{text}");
-        }
-    }
-
-    #[test]
-    fn code_and_placeholders_stay() {
-        for text in [
-            "let token = read_token();",
-            "password = config.password",
-            "password: string;",
-            "API_KEY=$API_KEY",
-            "API_KEY=<your key here>",
-            "API_KEY_FILE=/run/secrets/key",
-            "if password == other {",
-            r#"grep "password=" settings.ini"#,
-            "http://localhost:8080/users/@me",
-            "pip install sk-learn-is-not-a-key-at-all",
-            "commit 3f9a1c07be52d48e6a90c1f7d2b3e4a5968071cd",
-        ] {
-            assert!(find(text).is_empty(), "{text}");
-        }
-    }
+/// Whether `list` has `word`, in any letter case.
+fn is_one_of(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|known| known.eq_ignore_ascii_case(word))
 }

@@ -1,224 +1,157 @@
-//! Judging what stands where a credential's name leads one to expect it.
-//!
-//! Source code is full of such names, so most of this tells a value from an expression.
+//! Where a value ends.
 
-use std::ops::Range;
+use super::judge::is_sentence;
+use super::random::is_random;
+use super::{head, leading};
 
-use super::names::{Kind, is_name_byte, is_variable_name};
-use super::{has_digit, leading, looks_random, shifted};
-use crate::base::text::starts_with_one_of;
+/// A value is judged by this much at most.
+const MAX_BYTES: usize = 300;
 
-/// A quoted value that runs on for longer is a sentence. The gate's margin relies on this.
-pub const MAX_PHRASE_BYTES: usize = 100;
-/// A value is judged on this much at most, so that a line of near misses takes linear time.
-const MAX_VALUE_BYTES: usize = 8 << 10;
-
-#[rustfmt::skip]
-const PLACEHOLDER_WORDS: &[&str] = &[
-    "enabled", "disabled", "true", "false", "null", "none", "nil", "undefined", "string", "str",
-    "bool", "boolean", "required", "optional", "password", "redacted", "hidden", "text", "example",
-    "placeholder", "inherit", "include", "same-origin", "bytes",
-];
-#[rustfmt::skip]
-const PATH_STARTS: &[&str] = &[
-    "./", "../", "~/", "/home/", "/Users/", "/etc/", "/run/", "/var/", "/tmp/", "/path/",
-    "http://", "https://",
-];
-const SCHEMES: &[&str] = &["bearer", "basic", "token", "bot", "apikey", "key"];
-
-/// What surrounds a value.
+/// A value as it stands in a text, without its quotes.
 #[derive(Clone, Copy)]
-pub struct Setting {
-    /// It stands in data, where a bare word is not an expression.
-    pub is_data: bool,
-    /// It is one of several, so `&`, `;`, `<` or `,` ends it.
-    pub is_in_list: bool,
+pub struct Value<'a> {
+    pub text: &'a str,
+    pub is_quoted: bool,
 }
 
-/// The secret that `rest` starts with, quoted or bare.
-pub fn at_start(kind: Kind, name: &str, rest: &str, setting: Setting) -> Option<Range<usize>> {
-    let quote = opening_quote(rest);
-    let start = quote.map_or(0, str::len);
-    let body = &rest[start..];
-    if matches!(kind, Kind::Authorization | Kind::Cookie) {
-        return Some(shifted(in_string(kind, name, body)?, start));
+impl<'a> Value<'a> {
+    pub fn quoted(text: &'a str) -> Self {
+        Self {
+            text,
+            is_quoted: true,
+        }
     }
-    if let Some(len) = quote.and_then(|quote| quoted_len(body, quote)) {
-        return Some(shifted(in_string(kind, name, &body[..len])?, start));
-    }
-    let len = bare_len(body, setting.is_in_list || kind != Kind::Password);
-    let word = body[..len].trim_end_matches([',', ';', '.', ')', '}', ']']);
-    let is_data = setting.is_data || quote.is_some();
-    let is_secret =
-        is_secret_literal(kind, name, word) && !is_code(kind, word, &body[word.len()..], is_data);
-    is_secret.then_some(start..start + word.len())
-}
 
-/// The secret in a string that is given for `name`.
-pub fn in_string(kind: Kind, name: &str, value: &str) -> Option<Range<usize>> {
-    match kind {
-        Kind::Authorization => in_authorization(value),
-        Kind::Cookie => in_cookie(value),
-        _ => is_secret_literal(kind, name, value).then_some(0..value.len()),
+    /// The one that `rest` starts with. In a list, `&`, `;` and `,` end one that has no quotes.
+    pub fn at_start(rest: &'a str, is_in_list: bool) -> Self {
+        if let Some(text) = between_quotes(rest) {
+            return Self::quoted(text);
+        }
+        let unopened = rest.trim_start_matches(is_quote);
+        Self {
+            text: bare(unopened, is_in_list),
+            is_quoted: false,
+        }
     }
 }
 
-/// The quote that `rest` starts with. In text within JSON, backslashes are part of it.
-fn opening_quote(rest: &str) -> Option<&str> {
-    let backslashes = leading(rest, |byte| byte == b'\\').min(7);
-    match rest.as_bytes().get(backslashes) {
-        Some(b'"' | b'\'' | b'`') => Some(&rest[..=backslashes]),
-        _ => None,
+pub fn is_quote(c: char) -> bool {
+    matches!(
+        c,
+        '"' | '\'' | '`' | '“' | '”' | '‘' | '’' | '«' | '»' | '「' | '」'
+    )
+}
+
+/// What stands between the quote that `rest` starts with and the one that closes it.
+fn between_quotes(rest: &str) -> Option<&str> {
+    let opening = rest.chars().next().filter(|c| is_quote(*c))?;
+    let body = &rest[opening.len_utf8()..];
+    // Python and TOML have strings in three quotes.
+    let body = match body.strip_prefix("\"\"").or(body.strip_prefix("''")) {
+        Some(inner) if inner.starts_with(char::is_alphanumeric) => inner,
+        _ => body,
+    };
+    let near = head(body, MAX_BYTES);
+    let line = near.split('\n').next()?;
+    for (at, c) in line.char_indices() {
+        let closes = c == opening || (!opening.is_ascii() && is_quote(c));
+        // A quote within a password is followed by more of it.
+        let is_within =
+            at > 0 && line[at + c.len_utf8()..].starts_with(|c: char| c.is_ascii_alphanumeric());
+        if closes && !is_within {
+            return Some(&line[..at]);
+        }
     }
+    // The text may have been cut within the string.
+    (line.len() == body.len()).then_some(line)
 }
 
-fn quoted_len(body: &str, quote: &str) -> Option<usize> {
-    let reach = bare_len(body, false).max(MAX_PHRASE_BYTES) + quote.len();
-    let line = body[..body.floor_char_boundary(reach)].split('\n').next()?;
-    let mut quotes = line.match_indices(quote).map(|(at, _)| at);
-    quotes.find(|at| !line[..*at].ends_with('\\'))
-}
-
-/// The length of the unquoted value that `text` starts with.
-pub fn bare_len(text: &str, ends_at_separator: bool) -> usize {
+/// The value without quotes that `rest` starts with.
+pub fn bare(rest: &str, is_in_list: bool) -> &str {
+    let near = head(rest, MAX_BYTES);
     let ends_value = |(at, c): &(usize, char)| {
-        *at >= MAX_VALUE_BYTES
-            || c.is_whitespace()
-            || matches!(c, '"' | '\'' | '`')
-            || (*c == '\\' && text[at + 1..].starts_with(['n', 'r', '"', '\\']))
-            || (ends_at_separator && matches!(c, '&' | ';' | '<' | ','))
+        let after = &near[at + c.len_utf8()..];
+        match c {
+            '"' | '`' => true,
+            '\'' => !after.starts_with(char::is_alphanumeric),
+            '&' | ';' | ',' => is_in_list,
+            '<' => is_in_list || after.starts_with('/') || after.starts_with("br"),
+            _ => c.is_whitespace() || (!c.is_ascii() && !c.is_alphabetic()) || is_ideograph(*c),
+        }
     };
-    text.char_indices()
+    let len = near
+        .char_indices()
         .find(ends_value)
-        .map_or(text.len(), |(at, _)| at)
+        .map_or(near.len(), |(at, _)| at);
+    without_closers(&near[..len])
 }
 
-fn in_cookie(value: &str) -> Option<Range<usize>> {
-    let is_in_header = |byte: &u8| byte.is_ascii() && !b"\n\"'\\".contains(byte);
-    let len = value
-        .bytes()
-        .take(MAX_VALUE_BYTES)
-        .take_while(is_in_header)
-        .count();
-    let mut cookies = value[..len]
-        .split(';')
-        .filter_map(|pair| pair.split_once('='));
-    let has_secret = cookies.any(|(_, value)| value.len() >= 12 && looks_random(value));
-    has_secret.then_some(0..len)
+/// In these scripts no space comes between a password and the next word.
+fn is_ideograph(c: char) -> bool {
+    c >= '\u{2E80}'
 }
 
-fn in_authorization(value: &str) -> Option<Range<usize>> {
-    let (scheme, after) = value.split_at(leading(value, |byte| byte.is_ascii_alphabetic()));
-    let has_scheme = after.starts_with(' ')
-        && SCHEMES
-            .iter()
-            .any(|known| scheme.eq_ignore_ascii_case(known));
-    let start = if has_scheme { scheme.len() + 1 } else { 0 };
-    let token = &value[start..start + bare_len(&value[start..], true)];
-    if token.len() < 8 || is_placeholder(token) {
-        return None;
+/// Punctuation at the end belongs to the text around it, and so does a bracket that it never
+/// opened.
+fn without_closers(value: &str) -> &str {
+    let mut value = value;
+    loop {
+        let is_foreign = match value.as_bytes() {
+            [.., b'.', b'.'] => false,
+            [.., b',' | b';' | b'.' | b':' | b'\\'] => true,
+            [.., b')'] => !value.contains('('),
+            [.., b']'] => !value.contains('['),
+            [.., b'}'] => !value.contains('{'),
+            [.., b'>'] => !value.contains('<'),
+            _ => false,
+        };
+        if !is_foreign {
+            return value;
+        }
+        value = &value[..value.len() - 1];
     }
-    let is_name = token
-        .bytes()
-        .all(|byte| byte.is_ascii_lowercase() || b"-_.".contains(&byte))
-        || (is_variable_name(token) && !looks_random(token));
-    let is_secret = if has_scheme {
-        !is_name
-    } else {
-        looks_random(token)
-    };
-    is_secret.then_some(start..start + token.len())
 }
 
-fn is_secret_literal(kind: Kind, name: &str, value: &str) -> bool {
-    if is_placeholder(value) {
+/// All of a value that was judged by its start. `rest` starts with it.
+pub fn whole<'a>(start: &'a str, rest: &'a str) -> &'a str {
+    if start.len() < MAX_BYTES - 4 {
+        return start;
+    }
+    let is_in_value = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+/=.%".contains(&byte);
+    &rest[..start.len() + leading(&rest[start.len()..], is_in_value)]
+}
+
+/// A wallet's twelve words or more, or the four groups of a mail account's app password. People
+/// write these without quotes.
+pub fn list_of_words(rest: &str) -> Option<&str> {
+    let near = head(rest, MAX_BYTES);
+    let len = leading(near, |byte| byte.is_ascii_lowercase() || byte == b' ');
+    let list = near[..len].trim_end();
+    let lengths = || list.split(' ').map(str::len);
+    let is_seed = lengths().count() >= 12 && lengths().all(|len| (3..=8).contains(&len));
+    let is_in_groups = lengths().eq([4; 4]) && !near[len..].starts_with(char::is_alphanumeric);
+    ((is_seed || is_in_groups) && !is_sentence(list)).then_some(list)
+}
+
+/// Whether a value without quotes is an expression: a call, an index, a member or a generic type.
+pub fn is_expression(value: &str) -> bool {
+    let value = value.trim_start_matches(['&', '*', '!', '(', '[', '$', '@', '-']);
+    let name_len = leading(value, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let (name, rest) = value.split_at(name_len);
+    if name.starts_with(|c: char| c.is_ascii_digit()) || is_random(name) {
         return false;
     }
-    let is_one_word = !value.contains(' ');
-    match kind {
-        Kind::Password => {
-            let is_label = !is_one_word && mentions_a_secret(value);
-            value.len() >= 4 && !is_label && !name.eq_ignore_ascii_case(value)
+    let ends_in_digit = value.ends_with(|c: char| c.is_ascii_digit());
+    match rest.as_bytes() {
+        [b'(' | b'[' | b'{', ..] => !ends_in_digit || rest.len() < 4,
+        [b':', b':', ..] | [b'-', b'>', ..] | [b'?' | b'!', b'.', _, ..] | [b'!', b'(', ..] => true,
+        [b'<', ..] => rest.contains('>') || !ends_in_digit,
+        [b'.', next, ..] if next.is_ascii_alphabetic() || *next == b'_' => {
+            let is_like_password = rest.contains(['!', '#', '@', '$', '%'])
+                || (name.starts_with(char::is_uppercase) && ends_in_digit)
+                || is_random(rest);
+            !is_like_password
         }
-        Kind::Credential => {
-            let names_a_variable = is_variable_name(value) && value.contains('_');
-            let names_a_secret =
-                !is_variable_name(name) && mentions_a_secret(value) && !looks_random(value);
-            let is_name = !has_digit(value) && (names_a_variable || names_a_secret);
-            value.len() >= 8 && is_one_word && !is_name
-        }
-        _ => {
-            let is_number = value
-                .bytes()
-                .all(|b| b.is_ascii_digit() || b"_,.".contains(&b));
-            let is_long_code =
-                has_digit(value) && value.len() >= 24 && !value.contains(['_', '-', '/']);
-            value.len() >= 12 && is_one_word && !is_number && (looks_random(value) || is_long_code)
-        }
+        _ => false,
     }
-}
-
-fn mentions_a_secret(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    ["pass", "pwd", "secret", "token", "key", "cred"]
-        .iter()
-        .any(|word| lower.contains(word))
-}
-
-/// Whether a value only stands for a secret, or says where one is.
-pub fn is_placeholder(value: &str) -> bool {
-    let is_shell_variable = value.strip_prefix('$').is_some_and(|name| {
-        name.starts_with(['{', '(']) || (name.bytes().all(is_name_byte) && !looks_random(name))
-    });
-    let is_bracketed = value.starts_with(['{', '<'])
-        && (value.contains(['}', '>']) || value.bytes().skip(1).all(is_name_byte));
-    let is_masked = value.bytes().all(|byte| b"xX*.- ".contains(&byte));
-    let lower_start = value[..value.floor_char_boundary(16)].to_ascii_lowercase();
-    is_shell_variable
-        || is_bracketed
-        || is_masked
-        || value.contains("REDACTED")
-        || starts_with_one_of(value, PATH_STARTS)
-        || starts_with_one_of(&lower_start, &["{{", "%s", "%(", "#{", "...", "your"])
-        || PLACEHOLDER_WORDS.contains(&lower_start.as_str())
-}
-
-/// Whether an unquoted word is an expression, a type or the start of a sentence.
-fn is_code(kind: Kind, word: &str, after: &str, is_data: bool) -> bool {
-    let word = word.trim_start_matches(['&', '*', '!', '(', '[']);
-    let name_len = leading(word, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let (name, rest) = word.split_at(name_len);
-    if is_identifier(name) && continues_expression(rest) {
-        return true;
-    }
-    if is_data || (!rest.is_empty() && has_digit(word)) || looks_random(word) {
-        return false;
-    }
-    // As in `password = password` or `token: apiToken`.
-    let names_a_secret = rest.is_empty() && mentions_a_secret(word);
-    if names_a_secret && word.len() < 12 && !word.ends_with(|c: char| c.is_ascii_digit()) {
-        return true;
-    }
-    if has_digit(name) {
-        return false;
-    }
-    kind != Kind::Password || names_a_secret || word.len() < 6 || !ends_line(after)
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && !looks_random(name)
-}
-
-/// Whether `rest` is a member, a call or an index, which make the name before it an expression.
-fn continues_expression(rest: &str) -> bool {
-    let is_member = rest.strip_prefix('.').is_some_and(|member| {
-        member.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && !looks_random(member)
-    });
-    is_member || starts_with_one_of(rest, &["(", "[", "::", "<", "?.", "->", "!("])
-}
-
-/// Whether nothing but a comment, or the end of a string, follows on the line.
-fn ends_line(after: &str) -> bool {
-    let after = after.trim_start_matches([' ', '\t']);
-    after.is_empty() || after.starts_with(['\n', '#', '"', '\'', '\\'])
 }
