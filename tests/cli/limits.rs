@@ -185,7 +185,7 @@ fn a_file_that_changes_during_a_read_gives_its_old_turns_or_a_warning() {
     ];
     for (change, warnings) in changes {
         let (home, t) = long_session();
-        // With nothing to redact, turns are printed as they are read, so a full pipe pauses the run.
+        // Without redaction, turns are printed as they are read, so a full pipe pauses the run.
         let mut child = capped(&home, &["show", "--no-sanitize"])
             .stdout(Stdio::piped())
             .spawn()

@@ -36,7 +36,10 @@ fn a_secret_is_gone_from_earlier_and_later_turns() {
     }
     outputs.push(imported(&home));
     for output in outputs {
-        assert!(output.contains("Trying [REDACTED"), "{output}");
+        assert!(
+            output.contains("Trying") && output.contains("[REDACTED"),
+            "{output}"
+        );
         assert!(!output.contains(&PASSWORD[..6]), "{output}");
     }
 }

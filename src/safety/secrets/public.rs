@@ -4,15 +4,16 @@ use super::names::is_of_something_public;
 use super::{head, is_one_of, tail, trailing};
 use crate::base::text::starts_with_one_of;
 
-/// How ids start, before a `_` or a `-`: those of models' APIs, of Stripe, of GitHub and others.
+/// How ids start, with a `_` or a `-`: those of models' APIs, of Stripe, of GitHub and others.
 #[rustfmt::skip]
 const ID_STARTS: &[&str] = &[
-    "acct", "agent", "asst", "batch", "bpc", "call", "ch", "chatcmpl", "cs", "cse", "cus", "dpl",
-    "env", "evt", "fc", "file", "ftjob", "i", "ic", "in", "job", "mcptoolu", "msg", "msgbatch",
-    "org", "phc", "pi", "pk", "pm", "pr", "prc", "price", "prj", "prod", "proj", "prr", "prrc",
-    "prrt", "prt", "req", "resp", "rs", "run", "ses", "sess", "session", "seti",
-    "si", "sha1", "sha256", "sha384", "sha512", "srvtoolu", "sub", "task", "team", "thread", "tool",
-    "toolu", "tooluse", "txn", "user", "vs", "ws",
+    "acct_", "agent_", "asst_", "batch_", "bpc_", "call_", "ch_", "chatcmpl_", "cs_", "cse_",
+    "cus_", "dpl_", "env_", "evt_", "fc_", "file_", "ftjob_", "i_", "ic_", "in_", "job_",
+    "mcptoolu_", "msg_", "msgbatch_", "org_", "phc_", "pi_", "pk_", "pm_", "pr_", "prc_", "price_",
+    "prj_", "prod_", "proj_", "prr_", "prrc_", "prrt_", "prt_", "req_", "resp_", "rs_", "run_",
+    "ses_", "sess_", "session_", "seti_", "si_", "sha1_", "sha256_", "sha384_", "sha512_",
+    "srvtoolu_", "sub_", "task_", "team_", "thread_", "tool_", "toolu_", "tooluse_", "txn_",
+    "user_", "vs_", "ws_",
 ];
 
 /// How other things start that look random.
@@ -44,7 +45,7 @@ pub fn has_public_start(word: &str) -> bool {
         return word.len() == 46 || word.len() > 100;
     }
     let (start, _) = word.split_once(['_', '-']).unwrap_or_default();
-    let is_id = is_one_of(start, ID_STARTS) && !word.contains("_secret_");
+    let is_id = is_one_of(&format!("{start}_"), ID_STARTS) && !word.contains("_secret_");
     is_id || starts_with_one_of(word, PUBLIC_STARTS)
 }
 
