@@ -8,7 +8,7 @@ use super::clean::clean;
 use super::{Gate, Inert};
 use crate::base::paths;
 use crate::base::time::Time;
-use crate::model::envelope;
+use crate::model::{Material, envelope};
 use crate::shell;
 
 /// Text that a host can be given as it is. There is no way to make one from a `String` by
@@ -112,7 +112,7 @@ impl Reference {
     /// a secret.
     pub fn exact(id_or_path: &str, gate: &Gate) -> Option<Self> {
         let cleaned = clean(id_or_path);
-        if *gate.fresh().whole(&cleaned) != *cleaned {
+        if *gate.fresh().reading(Material::Identifier).whole(&cleaned) != *cleaned {
             return None;
         }
         Some(Self::encoding(id_or_path))
