@@ -34,6 +34,8 @@ pub struct Agent {
     pub added_words: &'static [&'static str],
     /// How a command can tell that one of its sessions is running it.
     pub caller: CallerVariables,
+    /// The most bytes of a command's output that its model is sure to get, if that is known.
+    pub output_limit: Option<usize>,
     /// How a session is imported into it, if one can be.
     pub writer: Option<&'static dyn Writer>,
     /// How work goes on in it, if it can.

@@ -83,3 +83,18 @@ pub fn vocabulary() -> &'static Vocabulary {
     });
     &VOCABULARY
 }
+
+/// What a host may add to a command's output before it counts the bytes.
+const OUTPUT_MARGIN: usize = 500;
+
+/// The size of a command's output that every agent returns whole.
+pub fn smallest_output_limit() -> usize {
+    let limits = AGENTS.iter().filter_map(|agent| agent.output_limit);
+    limits.min().unwrap_or(usize::MAX) - OUTPUT_MARGIN
+}
+
+/// The same for the agent that runs this program. One may run within another.
+pub fn callers_output_limit(env: &crate::base::env::Env) -> Option<usize> {
+    let callers = AGENTS.iter().filter(|agent| agent.caller(env).is_some());
+    Some(callers.filter_map(|agent| agent.output_limit).min()? - OUTPUT_MARGIN)
+}

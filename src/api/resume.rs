@@ -79,6 +79,7 @@ pub fn launch(
         max_bytes: DEFAULT_MAX_BYTES,
         note,
         template: None,
+        delivery: handoff::Delivery::Whole,
     };
     let handoff = handoff::make(session, &options, env, gate)?;
 

@@ -93,8 +93,14 @@ impl Catalog<'_> {
             }
             let session = agents::of(&header).open(self.env, header)?;
             let own_gate = gate.fresh();
-            own_gate.study(&session.history)?;
-            let found = own_gate.settled(|| search_session(&session, &phrases, &own_gate))?;
+            let found = own_gate.settled(|| {
+                let found = search_session(&session, &phrases, &own_gate)?;
+                if found.is_some() {
+                    own_gate.study(&session.history)?;
+                    own_gate.study_requests(&session.history)?;
+                }
+                Result::Ok(found)
+            })?;
             if found.is_some() {
                 // The session's title has yet to pass.
                 gate.learn_like(&own_gate);

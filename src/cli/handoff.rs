@@ -6,13 +6,15 @@ use std::path::PathBuf;
 use super::Context;
 use super::args::ChoiceArgs;
 use crate::api::Result;
-use crate::api::handoff::{self, DEFAULT_MAX_BYTES, HandoffJson, Options};
+use crate::api::handoff::{self, Audience, DEFAULT_MAX_BYTES, HandoffJson, Options};
+use crate::safety::clipboard::{self, Copied};
 use crate::safety::{Console, Text};
 
 const EXAMPLES: &str = "\
 Examples:
   reader claude handoff | pi
-  reader handoff 7d3c1a52 --note 'Only review it' --max-bytes 8000";
+  reader handoff 7d3c1a52 --note 'Only review it' --max-bytes 8000
+  reader handoff --standalone --copy";
 
 /// The usual rule of thumb for English and code.
 const BYTES_PER_TOKEN: usize = 4;
@@ -25,6 +27,11 @@ pub struct Args {
 
     #[command(flatten)]
     shape: Shape,
+
+    /// Where a part starts, for a host that gets the prompt in parts
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    #[arg(conflicts_with_all = ["standalone", "copy", "json"])]
+    from: usize,
 }
 
 /// The options that shape a prompt.
@@ -45,11 +52,26 @@ pub struct Shape {
     /// What the prompt's commands call this program, if it is not on PATH
     #[arg(long, value_name = "PATH", default_value = "reader")]
     program: String,
+
+    /// For a chat with no shell: no commands, and the session's patch in their place
+    #[arg(long)]
+    standalone: bool,
+
+    /// Put the prompt on the clipboard, and do not print it
+    #[arg(long)]
+    copy: bool,
 }
 
 impl Shape {
-    fn options(&self) -> Options<'_> {
+    /// `audience` is who gets a prompt that is printed, and that is not for a chat.
+    fn options(&self, mut audience: Audience) -> Options<'_> {
+        if self.standalone {
+            audience = Audience::Chat;
+        } else if self.copy {
+            audience = Audience::Agent;
+        }
         Options {
+            audience,
             max_bytes: self.max_bytes.get(),
             note: self.note.as_deref(),
             template: self.template.as_deref(),
@@ -59,21 +81,39 @@ impl Shape {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<()> {
-    print(
-        context,
-        handoff::handoff(context.request, args.choice.choice(), &args.shape.options())?,
-    )
+    // No host cuts what goes into a file, and a program that asks for JSON wants all of it.
+    let audience = if args.from == 0 && (context.wants_json || Console::output_is_file()) {
+        Audience::Agent
+    } else {
+        Audience::Caller { from: args.from }
+    };
+    let options = args.shape.options(audience);
+    let handoff = handoff::handoff(context.request, args.choice.choice(), &options)?;
+    deliver(context, &args.shape, handoff)
 }
 
 pub fn demo(context: &Context, shape: &Shape) -> Result<()> {
-    print(context, handoff::demo(context.request, &shape.options())?)
+    let handoff = handoff::demo(context.request, &shape.options(Audience::Agent))?;
+    deliver(context, shape, handoff)
 }
 
-fn print(context: &Context, handoff: HandoffJson) -> Result<()> {
+fn deliver(context: &Context, shape: &Shape, handoff: HandoffJson) -> Result<()> {
+    let bytes = handoff.prompt.len();
+    if shape.copy {
+        let news = match clipboard::copy(&handoff.prompt, context.request.env)? {
+            Copied::Surely => "Copied {} bytes to the clipboard.\n",
+            Copied::IfTerminalCan => {
+                "Asked the terminal to copy {} bytes. Not every terminal does.\n"
+            }
+        };
+        context.console.tell(&Text::fill(news, &[&bytes]));
+    }
     if context.wants_json {
         return Ok(context.console.print_json(&handoff)?);
     }
-    let bytes = handoff.prompt.len();
+    if shape.copy {
+        return Ok(());
+    }
     context.console.print(&handoff.prompt.into())?;
     if Console::errors_go_to_terminal() {
         context.console.tell(&Text::fill(

@@ -1,28 +1,47 @@
-//! A call in one line, for the facts that mention one.
+//! A call in one line, as a person would write it: `$ go build ./...` or `Edit store/load.go`.
 
-use crate::model::{Act, Call};
-use crate::safety::Gate;
+use crate::base::paths;
+use crate::model::{Act, Call, Change, FileEdit, Material};
+use crate::safety::{Gate, Inert};
 
 const NAME_CHARS: usize = 80;
 
-/// The tool's name, and then its command or its input, cut at `max` characters.
-pub fn by_input(call: &Call, max: usize, gate: &Gate) -> String {
-    let input = match &call.act {
-        Act::Run { command, .. } => gate.line(command, max),
-        _ => gate.input(&call.input, Some(max)),
-    };
-    format!("{} {input}", gate.line(&call.name, NAME_CHARS))
+/// Its command or its arguments are cut at `max` characters. Paths are given from `folder`.
+pub fn describe(call: &Call, folder: Option<&str>, max: usize, gate: &Gate) -> Inert {
+    let path_gate = gate.reading(Material::Identifier);
+    match &call.act {
+        Act::Run { command, .. } => gate.line(command, max).after("$ "),
+        Act::Read { path } => path_gate
+            .line(relative(path, folder), 2 * max)
+            .after("Read "),
+        Act::Edit { edits } if !edits.is_empty() => {
+            let describe =
+                |edit: &FileEdit| format!("{} {}", verb_of(edit), relative(&edit.path, folder));
+            let each: Vec<String> = edits.iter().take(max).map(describe).collect();
+            path_gate.line(&each.join(", "), 2 * max)
+        }
+        Act::Delegate { task } if !task.is_empty() => gate.line(task, max).after("Subagent: "),
+        _ => {
+            let name = path_gate.line(&call.name, NAME_CHARS);
+            let input = match folder {
+                Some(folder) => call.input.replace(&format!("\"{folder}/"), "\""),
+                None => call.input.clone(),
+            };
+            Inert::joined([name, gate.arguments(&input, max)], " ")
+        }
+    }
 }
 
-/// The same, except that an edit is given by its files.
-pub fn by_subject(call: &Call, max: usize, gate: &Gate) -> String {
-    let Act::Edit { edits } = &call.act else {
-        return by_input(call, max, gate);
-    };
-    let paths: Vec<&str> = edits.iter().map(|edit| edit.path.as_str()).collect();
-    format!(
-        "{} {}",
-        gate.line(&call.name, NAME_CHARS),
-        gate.line(&paths.join(", "), 2 * max)
-    )
+fn verb_of(edit: &FileEdit) -> &'static str {
+    match edit.change {
+        Change::Write(_) => "Write",
+        Change::Delete => "Delete",
+        _ => "Edit",
+    }
+}
+
+/// The path from `folder`, if it is below that.
+pub fn relative<'a>(path: &'a str, folder: Option<&str>) -> &'a str {
+    let below = folder.and_then(|folder| paths::below(path, &paths::normalize(folder)));
+    below.filter(|rest| !rest.is_empty()).unwrap_or(path)
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::files::{Moment, Work};
-use super::runs::Recorded;
+use super::runs::{self, Recorded};
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::{parallel, paths};
@@ -13,7 +13,6 @@ use crate::model::{Act, Exchange, Header, Intent, Outcome};
 use crate::safety::{Gate, Inert};
 use crate::shell::{self, CommandLine, Verdict};
 
-const OUTPUT_END_BYTES: usize = 1200;
 /// How many later runs a failure is compared with.
 const MAX_COMPARED: usize = 50;
 
@@ -28,7 +27,7 @@ pub struct Check {
     pub has_edits_after: bool,
     /// It did not pass, but a later check that covers it did.
     pub is_superseded: bool,
-    /// The end of its output, unless it passed.
+    /// The errors in its output and the end of that, unless it passed.
     pub output: Option<Inert>,
 }
 
@@ -100,7 +99,7 @@ impl<'a> Collector<'a> {
         let verdict = shape.verdict(run);
         let output = match run.output.map(str::trim) {
             Some(output) if verdict != Verdict::Passed && !output.is_empty() => {
-                Some(self.gate.whole(output).shortened(OUTPUT_END_BYTES, 0))
+                Some(runs::errors_in(output, self.gate))
             }
             _ => None,
         };

@@ -82,7 +82,7 @@ fn decision_in(exchange: &Exchange, history: &History, gate: &Gate) -> Result<Op
         (Intent::Plan, Some(words)) => format!("Sent the plan back: {words}"),
         (Intent::Ask, Some(words)) => format!("Instead of answering the questions: {words}"),
         (_, words) => {
-            let call = calls::by_subject(&history.call(exchange)?, CALL_CHARS, gate);
+            let call = calls::describe(&history.call(exchange)?, None, CALL_CHARS, gate);
             reason = words;
             match &reason {
                 Some(words) => format!("Refused {call} and said: {words}"),

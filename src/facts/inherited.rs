@@ -86,7 +86,7 @@ impl Chain<'_> {
         }
         self.add_quoted(source, received_in);
         let has_no_words = handoff.predecessors.iter().all(|it| it.requests.is_empty());
-        if (handoff.is_partial || has_no_words) && source.name != self.own_name {
+        if (handoff.may_lack_words() || has_no_words) && source.name != self.own_name {
             let SessionName { agent, id } = &source.name;
             let message = format!(
                 "The handoff from {agent} {id} did not have all of the user's words, and that \

@@ -14,12 +14,13 @@ mod identity;
 mod inherited;
 mod plan;
 mod published;
-mod recent;
+mod replies;
 mod reports;
 mod requests;
 mod runs;
 mod stopped;
 mod surroundings;
+mod task;
 mod todos;
 mod worktree;
 
@@ -30,10 +31,10 @@ pub use identity::Identity;
 pub use inherited::Inherited;
 pub use plan::Plan;
 pub use published::Published;
-pub use recent::{Step, StepKind, recent_steps};
 pub use reports::Report;
 pub use requests::requests;
 pub use stopped::{Stopped, stopped};
+pub use task::{Step, StepKind, Task};
 pub use todos::{Todo, todos};
 pub use worktree::{Uncommitted, Worktree};
 
@@ -56,7 +57,14 @@ pub struct Facts {
     pub replies_to: Option<Said>,
     /// The ends of the replies that earlier terse requests answer, under those requests' turns.
     pub cues: Vec<Said>,
+    /// The starts of the replies that closed the earlier requests, under those requests' turns.
+    pub endings: Vec<Said>,
+    /// The turns of the requests that got no closing reply before the next one came.
+    pub cut_short: Vec<usize>,
+    /// Where the skills are defined that requests call, under those requests' turns.
+    pub definitions: Vec<Said>,
     pub decisions: Vec<Said>,
+    pub task: Task,
     pub inherited: Vec<Inherited>,
     /// The last compaction's summary, under the last turn before it.
     pub summary: Option<Said>,
@@ -113,21 +121,36 @@ pub fn gather(
     decisions::warn_of_unconfirmed(history, warnings)?;
     let identity = Identity::of(header, gate);
     let summary = history.agents_summary()?;
+    let replies = replies::around(&requests, history, gate)?;
+    let decisions = decisions::decisions(history, gate)?;
+    let reports = reports::reports(history, gate)?;
+    let replies_to = replies::before_last(&requests, history, gate)?;
+    let known = task::Known {
+        replies_to: replies_to.as_ref(),
+        requests: &requests,
+        decisions: &decisions,
+        checks: &checks,
+        reports: &reports,
+    };
     Ok(Facts {
+        task: task::task(session, known, gate)?,
         is_named: identity.is_named(&requests, &inherited),
         identity,
         turn_count: history.turns.len(),
         stopped: stopped(history, gate)?,
-        replies_to: requests::reply_before_last(&requests, history, gate)?,
-        cues: requests::cues(&requests, history, gate)?,
-        decisions: decisions::decisions(history, gate)?,
+        replies_to,
+        cues: replies.cues,
+        endings: replies.endings,
+        cut_short: replies.cut_short,
+        definitions: requests::definitions(&requests, history, gate)?,
+        decisions,
         summary: summary.map(|summary| Said {
             turn: summary.turns_before,
             text: gate.whole(&summary.text),
         }),
         plan: plan::plan(session, &requests, gate)?,
         todos: todos(session, gate)?,
-        reports: reports::reports(history, gate)?,
+        reports,
         published: published.finish(),
         is_same_project: own_project.is_some(),
         folder_exists: own_project.is_none_or(|project| project.dir().is_dir()),

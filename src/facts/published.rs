@@ -3,17 +3,21 @@
 use super::files::{Moment, Work};
 use super::runs::Recorded;
 use crate::base::error::Result;
+use crate::base::text::push_line;
 use crate::model::{Act, Exchange, Intent};
 use crate::safety::{Gate, Inert};
 use crate::shell::CommandLine;
 
-const MAX_COMMANDS: usize = 4;
+const MAX_COMMANDS: usize = 12;
 
 #[derive(Clone)]
 pub struct Published {
     pub turn: usize,
     /// The command line, or those of its commands that worked.
     pub text: Inert,
+    /// The same in brief, with a line for each: a hash and a subject, or a link.
+    pub brief: Inert,
+    pub has_committed: bool,
     /// It is false if the store keeps no results, so that the command may have failed.
     pub is_confirmed: bool,
 }
@@ -56,13 +60,30 @@ impl<'a> Collector<'a> {
         let text = if is_all_done || is_presumed {
             command
         } else if !done.is_empty() {
-            done.join("; ")
+            let commands: Vec<&str> = done.iter().map(|it| it.command.as_str()).collect();
+            commands.join("; ")
         } else {
             return Ok(None);
         };
+        let text = self.gate.line(&text, 1000).shortened(200, 120);
+        let mut brief = String::new();
+        for deed in &done {
+            push_line(
+                &mut brief,
+                &self
+                    .gate
+                    .line(deed.result.as_ref().unwrap_or(&deed.command), 200),
+            );
+        }
         Ok(Some(Published {
             turn: work.moment_of(exchange.call.turn).turn + 1,
-            text: self.gate.line(&text, 1000).shortened(200, 120),
+            brief: if is_presumed {
+                text.clone()
+            } else {
+                self.gate.whole(&brief)
+            },
+            text,
+            has_committed: done.iter().any(|deed| deed.is_commit),
             is_confirmed: !is_presumed,
         }))
     }

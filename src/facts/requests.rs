@@ -10,12 +10,7 @@ use crate::model::envelope::{self, Predecessor, Received};
 use crate::model::{History, Intent, Material, Voice};
 use crate::safety::Gate;
 
-/// A last request this short may mean nothing without the reply before it.
-const TERSE_BYTES: usize = 80;
-/// The same for an earlier request, where there is less room to spare.
-const VERY_TERSE_BYTES: usize = 40;
-const MAX_CUES: usize = 8;
-const CUE_BYTES: usize = 260;
+const MAX_DEFINITIONS: usize = 60;
 const MAX_HANDOFFS: usize = 1000;
 
 pub struct Requests {
@@ -29,7 +24,28 @@ pub struct Requests {
 pub struct GivenHandoff {
     pub turn: usize,
     pub predecessors: Vec<Predecessor>,
-    pub is_partial: bool,
+    is_partial: bool,
+    /// It came in parts, and the last one has not been seen.
+    awaits_part: bool,
+}
+
+impl GivenHandoff {
+    /// Whether some of the user's words may not have arrived.
+    pub fn may_lack_words(&self) -> bool {
+        self.is_partial || self.awaits_part
+    }
+
+    fn add_part(&mut self, part: Received) {
+        self.is_partial |= part.is_partial;
+        self.awaits_part = part.has_next_part;
+        for more in part.predecessors {
+            match self.predecessors.iter_mut().find(|it| it.name == more.name) {
+                Some(known) => known.absorb(more),
+                // The last one is the handoff's source.
+                None => self.predecessors.insert(self.predecessors.len() - 1, more),
+            }
+        }
+    }
 }
 
 /// A handoff is believed only in a request, or as the output of this program. Any file that a tool
@@ -76,10 +92,18 @@ impl Requests {
     }
 
     fn add_handoff(&mut self, turn: usize, received: Received) {
+        let source_of = |all: &[Predecessor]| all.last().map(|source| source.name.clone());
+        if let Some(last) = self.handoffs.last_mut()
+            && received.is_later_part
+            && source_of(&last.predecessors) == source_of(&received.predecessors)
+        {
+            return last.add_part(received);
+        }
         self.handoffs.push(GivenHandoff {
             turn,
+            awaits_part: received.has_next_part,
             predecessors: received.predecessors,
-            is_partial: received.is_partial,
+            is_partial: received.is_partial || received.is_later_part,
         });
     }
 }
@@ -91,46 +115,20 @@ fn said_in(index: usize, history: &History, gate: &Gate) -> Result<Said> {
     })
 }
 
-/// The reply that the last request answers, if that request is terse.
-pub fn reply_before_last(
-    requests: &[Said],
-    history: &History,
-    gate: &Gate,
-) -> Result<Option<Said>> {
-    match requests.last() {
-        Some(last) if last.text.len() <= TERSE_BYTES => reply_before(last, history, gate),
-        _ => Ok(None),
-    }
-}
-
-/// The end of the reply before each of the other terse requests, newest first.
-pub fn cues(requests: &[Said], history: &History, gate: &Gate) -> Result<Vec<Said>> {
-    let earlier = requests.iter().rev().skip(1);
-    let mut cues = Vec::new();
-    for request in earlier
-        .filter(|request| request.text.len() <= VERY_TERSE_BYTES)
-        .take(MAX_CUES)
-    {
-        if let Some(reply) = reply_before(request, history, gate)? {
-            let end = reply.text.shortened(CUE_BYTES, 0);
-            cues.push(Said {
+/// Where the skills and custom commands are defined that the last requests call.
+pub fn definitions(requests: &[Said], history: &History, gate: &Gate) -> Result<Vec<Said>> {
+    let calls = requests
+        .iter()
+        .rev()
+        .filter(|it| it.text.contains(['/', '$']));
+    let mut found = Vec::new();
+    for request in calls.take(MAX_DEFINITIONS) {
+        if let Some(path) = history.load(request.turn - 1)?.defined_in {
+            found.push(Said {
                 turn: request.turn,
-                text: gate.line(&end, CUE_BYTES),
+                text: gate.name(&path).start(300),
             });
         }
     }
-    Ok(cues)
-}
-
-fn reply_before(request: &Said, history: &History, gate: &Gate) -> Result<Option<Said>> {
-    const MAX_TURNS_BACK: usize = 200;
-    for index in (0..request.turn).rev().take(MAX_TURNS_BACK) {
-        if history.turns[index].voice == Voice::Reply {
-            let reply = said_in(index, history, gate)?;
-            if !reply.text.is_empty() {
-                return Ok(Some(reply));
-            }
-        }
-    }
-    Ok(None)
+    Ok(found)
 }

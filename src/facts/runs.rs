@@ -2,8 +2,12 @@
 
 use crate::base::error::Result;
 use crate::model::{Exchange, History, NOT_KEPT, Outcome};
-use crate::safety::strip_colours;
-use crate::shell::{Run, Status};
+use crate::safety::{Gate, Inert, strip_colours};
+use crate::shell::{self, Run, Status};
+
+/// An output up to this size is kept whole.
+const SHORT_OUTPUT_BYTES: usize = 1500;
+const MAX_ERRORS_BYTES: usize = 5000;
 
 pub struct Recorded {
     status: Status,
@@ -50,4 +54,15 @@ fn status_in_report(report: &str) -> Status {
         Some("") | None => Status::Unfinished,
         Some(_) => Status::Failed,
     }
+}
+
+/// What a failed command printed, with its errors as they were. All of it passes the gate first,
+/// as a secret may be known by a line that is left out.
+pub fn errors_in(output: &str, gate: &Gate) -> Inert {
+    let output = gate.whole(output.trim());
+    if output.len() <= SHORT_OUTPUT_BYTES {
+        return output;
+    }
+    let errors = gate.whole(&shell::error_lines(&output));
+    errors.shortened(MAX_ERRORS_BYTES, MAX_ERRORS_BYTES * 3 / 4)
 }

@@ -3,6 +3,7 @@
 use super::calls;
 use crate::base::error::Result;
 use crate::base::text::push_line;
+use crate::base::time::Time;
 use crate::model::{Act, Ending, Exchange, History, Intent, Outcome, StopReason, Voice};
 use crate::safety::{Gate, Inert};
 
@@ -14,6 +15,8 @@ const MAX_OPEN_SUBAGENTS: usize = 3;
 pub struct Stopped {
     pub reason: StopReason,
     pub detail: Option<Inert>,
+    /// When a usage limit ends, if the transcript gives that as a time.
+    pub resets_at: Option<Time>,
 }
 
 pub fn stopped(history: &History, gate: &Gate) -> Result<Stopped> {
@@ -37,14 +40,20 @@ pub fn stopped(history: &History, gate: &Gate) -> Result<Stopped> {
     } else {
         Some(gate.whole(&detail))
     };
-    Ok(Stopped { reason, detail })
+    let resets_at = history.ending.as_ref().and_then(|it| it.resets_at.clone());
+    Ok(Stopped {
+        reason,
+        detail,
+        resets_at,
+    })
 }
 
 /// The ending that the transcript records, with the call that it cut off.
 fn explained(ending: &Ending, history: &History, gate: &Gate) -> Result<Ending> {
     let describe = |exchange| {
-        Ok(calls::by_subject(
+        Ok(calls::describe(
             &history.call(exchange)?,
+            None,
             CALL_CHARS,
             gate,
         ))
@@ -77,8 +86,8 @@ fn explained(ending: &Ending, history: &History, gate: &Gate) -> Result<Ending> 
 /// How a session ended whose transcript does not say.
 fn inferred(history: &History, gate: &Gate) -> Result<Ending> {
     if let Some(exchange) = open_call(history) {
-        let call = calls::by_subject(&history.call(exchange)?, CALL_CHARS, gate);
-        return Ok(Ending::new(StopReason::MidToolCall, call));
+        let call = calls::describe(&history.call(exchange)?, None, CALL_CHARS, gate);
+        return Ok(Ending::new(StopReason::MidToolCall, call.to_string()));
     }
     let last_speech = history
         .turns

@@ -1,6 +1,6 @@
 //! Holding a prompt to its budget.
 //!
-//! The fitter can only estimate what a template will make of the facts. So each prompt is rendered
+//! Fitting can only estimate what a template will make of the facts. So each prompt is rendered
 //! and measured, and one that is too large is fitted again with a smaller allowance.
 
 use crate::base::error::{Error, Result};
@@ -8,6 +8,7 @@ use crate::safety::Trusted;
 
 /// Some hosts cut a command's output at 2,000 lines.
 const MAX_LINES: usize = 1500;
+const ENVELOPE_LINES: usize = 2;
 /// The search ends when it has narrowed the allowance down to this many bytes.
 const PRECISION: usize = 128;
 /// It also ends with a prompt that leaves less than this unused.
@@ -15,13 +16,16 @@ const FULL_ENOUGH: usize = 4 * PRECISION;
 /// How often the excess is taken for a guide, before the search turns to halving.
 const MAX_GUESSES: usize = 3;
 
-/// The prompt of about the largest allowance that keeps it within `max_bytes`.
+/// The body of about the largest allowance that keeps the prompt within `max_bytes`.
 pub fn largest_fitting(
     max_bytes: usize,
+    envelope_bytes: usize,
     render: impl Fn(usize) -> Result<Trusted>,
 ) -> Result<Trusted> {
-    let fits = |prompt: &str| prompt.len() <= max_bytes && prompt.lines().count() <= MAX_LINES;
-    let excess_of = |prompt: &str| prompt.len().saturating_sub(max_bytes);
+    let size_of = |body: &str| body.len() + envelope_bytes;
+    let lines_of = |body: &str| body.lines().count() + ENVELOPE_LINES;
+    let fits = |body: &str| size_of(body) <= max_bytes && lines_of(body) <= MAX_LINES;
+    let excess_of = |body: &str| size_of(body).saturating_sub(max_bytes);
     let first = render(max_bytes)?;
     if fits(&first) {
         return Ok(first);
@@ -37,13 +41,13 @@ pub fn largest_fitting(
         let prompt = render(allowance)?;
         let excess = excess_of(&prompt);
         if fits(&prompt) {
-            if max_bytes - prompt.len() < FULL_ENOUGH {
+            if max_bytes - size_of(&prompt) < FULL_ENOUGH {
                 return Ok(prompt);
             }
             enough = allowance;
             best = Some(prompt);
         } else if allowance == 0 {
-            return Err(too_small(max_bytes, &prompt));
+            return Err(too_small(max_bytes, size_of(&prompt), lines_of(&prompt)));
         } else {
             too_much = allowance;
         }
@@ -62,17 +66,17 @@ pub fn largest_fitting(
     }
 }
 
-fn too_small(max_bytes: usize, smallest: &str) -> Error {
-    if smallest.len() > max_bytes {
+fn too_small(max_bytes: usize, least_bytes: usize, least_lines: usize) -> Error {
+    if least_bytes > max_bytes {
         Error::bad_input(format!(
             "--max-bytes {max_bytes} is too small for the rules and the last request: the minimum \
              is {}",
-            smallest.len()
+            least_bytes
         ))
     } else {
         Error::bad_input(format!(
             "the template and the note take {} lines, and the limit is {MAX_LINES}",
-            smallest.lines().count()
+            least_lines
         ))
     }
 }

@@ -1,13 +1,16 @@
 //! The handoff: a session's facts, cut to a budget and rendered as a prompt for the next agent.
 //!
 //! `fit` shares out the budget, `variables` says what a template sees, `render` puts the templates
-//! together, and `measure` tries that until the prompt is within the budget.
+//! together, and `measure` tries that until the prompt is within the budget. `parts` divides it for
+//! a host that would cut it.
 
 mod fit;
 mod measure;
 mod notices;
+mod parts;
 mod render;
 mod variables;
+mod writer;
 
 use std::path::Path;
 
@@ -16,16 +19,16 @@ pub use notices::{import_notice, launch_prompt};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::project::Project;
-use crate::facts::{self, Facts};
+use crate::base::warning::Warnings;
+use crate::facts::{self, Facts, Said};
 use crate::model::{Material, Session};
 use crate::safety::{Gate, InertWarning, Reference, Trusted};
-use fit::Fitter;
+use fit::Draft;
 use render::Renderer;
+use writer::Writer;
 
-/// Claude Code returns 30,000 characters of a command's output, and the other hosts more.
+/// Most hosts return this much of a command's output. The others get it in parts.
 pub const DEFAULT_MAX_BYTES: usize = 24_000;
-/// No more than this could be shown within the limit on lines.
-const MAX_USEFUL_BYTES: usize = 16 << 20;
 
 pub struct Options<'a> {
     /// The live folder to compare with. The demo has none.
@@ -38,6 +41,27 @@ pub struct Options<'a> {
     pub note: Option<&'a str>,
     /// The user's own template.
     pub template: Option<&'a Path>,
+    pub delivery: Delivery<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Delivery<'a> {
+    /// In one piece, to an agent that has a shell.
+    Whole,
+    /// In one piece, to a chat that has none.
+    Standalone,
+    /// As a command's output, which the host cuts.
+    Part(Part<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    /// The most that the host returns.
+    pub max_bytes: usize,
+    /// Where in the prompt's body it starts.
+    pub from: usize,
+    /// The options of this command that the next one needs to make the same prompt.
+    pub options: &'a Trusted,
 }
 
 pub struct Handoff {
@@ -46,6 +70,14 @@ pub struct Handoff {
     pub note: Option<Trusted>,
     pub warnings: Vec<InertWarning>,
     pub prompt: Trusted,
+}
+
+/// All that has passed the gate.
+struct Gathered {
+    facts: Facts,
+    net_diffs: Vec<Said>,
+    note: Option<Trusted>,
+    warnings: Warnings,
 }
 
 pub fn make(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Result<Handoff> {
@@ -57,38 +89,35 @@ pub fn make(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Res
         )));
     }
     let renderer = Renderer::new(options.template, gate)?;
-    let max_bytes = options.max_bytes.min(MAX_USEFUL_BYTES);
-
-    let (facts, recent, note, warnings) = gate.settled(|| {
-        let mut warnings = session.warnings.clone();
-        let facts = facts::gather(session, options.project, env, gate, &mut warnings)?;
-        let recent = facts::recent_steps(history, fit::whole_session_bytes(max_bytes), gate)?;
-        let note = options.note.and_then(|note| users_note(note, gate));
-        Result::Ok((facts, recent, note, warnings))
-    })?;
+    let Gathered {
+        facts,
+        net_diffs,
+        note,
+        warnings,
+    } = gate.settled(|| gather(session, options, env, gate))?;
     let warnings = gate.warnings(&warnings);
-
-    let agent = facts.identity.agent.name;
-    let reference = options.reference.argument().for_shell();
-    let show = Trusted::fill(
-        "{} {} show {}",
-        &[&options.program.for_shell(), &agent, &reference],
-    );
-    let fitter = Fitter {
-        facts: &facts,
-        recent: &recent,
-        warnings: &warnings,
-        max_bytes,
-        show: &show,
+    let writer = Writer::new(renderer, Draft::new(&facts, net_diffs), &warnings, options);
+    let prompt = match options.delivery {
+        Delivery::Part(part) => writer.part(part, note.as_ref())?,
+        _ => writer.whole(note.as_ref())?,
     };
-    let prompt = measure::largest_fitting(max_bytes, |allowance| {
-        renderer.render(&fitter.fit(allowance), note.as_ref())
-    })?;
     Ok(Handoff {
         facts,
         note,
         warnings,
         prompt,
+    })
+}
+
+fn gather(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Result<Gathered> {
+    let mut warnings = session.warnings.clone();
+    let facts = facts::gather(session, options.project, env, gate, &mut warnings)?;
+    let net_diffs = Vec::new();
+    Ok(Gathered {
+        facts,
+        net_diffs,
+        note: options.note.and_then(|note| users_note(note, gate)),
+        warnings,
     })
 }
 

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use super::fit::Fitted;
-use super::variables;
 use crate::base::error::{Error, Result};
+use crate::facts::Identity;
 use crate::io::source::Source;
 use crate::model::envelope;
-use crate::safety::{Gate, Template, Trusted};
+use crate::safety::{Gate, Template, Trusted, Variable};
 
 const MAX_TEMPLATE_BYTES: u64 = 1 << 20;
 
@@ -32,6 +31,18 @@ const NOTE: BuiltIn = BuiltIn {
     name: "note.md",
     source: include_str!("../../templates/note.md"),
 };
+const ENDING: BuiltIn = BuiltIn {
+    name: "ending.md",
+    source: include_str!("../../templates/ending.md"),
+};
+const PART_START: BuiltIn = BuiltIn {
+    name: "part-start.md",
+    source: include_str!("../../templates/part-start.md"),
+};
+const PART_END: BuiltIn = BuiltIn {
+    name: "part-end.md",
+    source: include_str!("../../templates/part-end.md"),
+};
 
 pub struct Renderer {
     template: Template,
@@ -43,7 +54,7 @@ impl Renderer {
     /// The user's own template takes the place of the body. The rules always come first.
     pub fn new(users_template: Option<&Path>, gate: &Gate) -> Result<Self> {
         let mut template = Template::new(gate);
-        for BuiltIn { name, source } in [RULES, OMITTED, NOTE] {
+        for BuiltIn { name, source } in [RULES, OMITTED, NOTE, ENDING, PART_START, PART_END] {
             template.add(name, &source.into())?;
         }
         let Some(path) = users_template else {
@@ -68,16 +79,24 @@ impl Renderer {
         Ok(Self { template, names })
     }
 
-    pub fn render(&self, fitted: &Fitted, note: Option<&Trusted>) -> Result<Trusted> {
-        let agent = fitted.facts.identity.agent.name;
-        let id = Trusted::word(&fitted.facts.identity.id);
-        let opening = Trusted::fill(envelope::OPENING, &[&agent, &id]);
-        let closing = Trusted::fill(envelope::CLOSING, &[&agent, &id]);
-        let body = self
-            .template
-            .render(&self.names, variables::of(fitted, note))?;
-        Ok(Trusted::fill("{}\n{}{}\n", &[&opening, &body, &closing]))
+    /// All of a prompt but its envelope.
+    pub fn body(&self, variables: Variable) -> Result<Trusted> {
+        self.template.render(&self.names, variables)
     }
+
+    /// What one part of a prompt has before its share of the body, and after that.
+    pub fn around_part(&self, variables: impl Fn() -> Variable) -> Result<[Trusted; 2]> {
+        let render = |part: BuiltIn| self.template.render(&[part.name], variables());
+        Ok([render(PART_START)?, render(PART_END)?])
+    }
+}
+
+pub fn in_envelope(body: &Trusted, identity: &Identity) -> Trusted {
+    let agent = identity.agent.name;
+    let id = Trusted::word(&identity.id.shortened(200, 100));
+    let opening = Trusted::fill(envelope::OPENING, &[&agent, &id]);
+    let closing = Trusted::fill(envelope::CLOSING, &[&agent, &id]);
+    Trusted::fill("{}\n{}{}\n", &[&opening, body, &closing])
 }
 
 #[expect(

@@ -1,15 +1,38 @@
 //! What a template sees. Users' templates rely on these names, which `docs/handoff.md` lists.
 
-use super::fit::{Fitted, Omission};
+use super::fit::{Commands, Fitted, Omission};
 use crate::facts::{
-    ChangedFile, Check, Inherited, Published, Report, Said, Step, Stopped, Todo, Uncommitted,
-    Worktree,
+    ChangedFile, Check, Facts, Inherited, Published, Report, Said, Step, StepKind, Stopped, Todo,
+    Uncommitted, Worktree,
 };
 use crate::model::envelope;
 use crate::safety::{Inert, InertWarning, Trusted, Variable};
 
-pub fn of(fitted: &Fitted, note: Option<&Trusted>) -> Variable {
-    let facts = &fitted.facts;
+/// What a prompt has besides the session's facts.
+pub struct Frame<'a> {
+    pub note: Option<&'a Trusted>,
+    pub warnings: &'a [InertWarning],
+    pub has_little_room: bool,
+    pub commands: &'a Commands,
+    pub is_standalone: bool,
+}
+
+pub fn of(fitted: &Fitted, frame: &Frame) -> Variable {
+    let draft = &fitted.draft;
+    let facts = &draft.facts;
+    let task = &facts.task;
+    // Those that the story tells were fitted as its steps.
+    let told_reports = task.steps.iter().filter(|it| it.kind == StepKind::Report);
+    let reports = facts
+        .reports
+        .iter()
+        .map(report)
+        .chain(told_reports.map(told_report));
+    let warning_chars = if frame.has_little_room {
+        120
+    } else {
+        usize::MAX
+    };
     let identity = &facts.identity;
     let summary = facts.summary.as_ref();
     let plan = facts.plan.as_ref();
@@ -27,9 +50,13 @@ pub fn of(fitted: &Fitted, note: Option<&Trusted>) -> Variable {
         ),
         ("turn_count", facts.turn_count.into()),
         ("stopped", stopped(&facts.stopped)),
-        ("requests", Variable::list(&facts.requests, request)),
+        (
+            "requests",
+            Variable::list(&facts.requests, |it| own_request(it, facts)),
+        ),
         ("replies_to", facts.replies_to.as_ref().map(said).into()),
         ("cues", Variable::list(&facts.cues, said)),
+        ("definitions", Variable::list(&facts.definitions, said)),
         ("decisions", Variable::list(&facts.decisions, decision)),
         ("inherited", Variable::list(&facts.inherited, inherited)),
         ("summary", summary.map(|summary| &summary.text).into()),
@@ -40,7 +67,7 @@ pub fn of(fitted: &Fitted, note: Option<&Trusted>) -> Variable {
             plan.and_then(|plan| plan.is_approved).into(),
         ),
         ("todos", Variable::list(&facts.todos, todo)),
-        ("reports", Variable::list(&facts.reports, report)),
+        ("reports", Variable::List(reports.collect())),
         (
             "files_changed",
             Variable::list(&facts.files_changed, changed_file),
@@ -50,15 +77,65 @@ pub fn of(fitted: &Fitted, note: Option<&Trusted>) -> Variable {
         ("same_project", facts.is_same_project.into()),
         ("folder_exists", facts.folder_exists.into()),
         ("worktree", facts.worktree.as_ref().map(worktree).into()),
-        ("note", note.cloned().into()),
-        ("warnings", Variable::list(&fitted.warnings, warning)),
-        ("recent", Variable::list(&fitted.recent, step)),
+        ("note", frame.note.cloned().into()),
+        (
+            "warnings",
+            Variable::list(frame.warnings, |it| warning(it, warning_chars)),
+        ),
+        ("recent", Variable::list(&task.steps, step)),
+        ("last_commit_turn", draft.last_commit_turn.into()),
+        ("has_no_checks", draft.has_no_checks.into()),
+        ("task_start", task.start.into()),
+        ("story_start", draft.first_told_turn().into()),
+        ("told_from", task.told_from.into()),
+        ("is_whole_session", task.is_whole_session.into()),
+        (
+            "files_read",
+            Variable::list(&task.files_read, |it| (&it.text).into()),
+        ),
+        (
+            "patches",
+            Variable::list(&draft.net_diffs, |it| (&it.text).into()),
+        ),
+        ("older_checks", draft.older_checks.into()),
+        ("older_reports", draft.older_reports.into()),
+        ("standalone", frame.is_standalone.into()),
+        ("has_little_room", frame.has_little_room.into()),
+        ("diff_command", frame.commands.diff().into()),
+        (
+            "show_command",
+            last_turns_before(task.told_from, frame.commands).into(),
+        ),
         ("omitted", Variable::list(&fitted.omitted, omission)),
         ("stopped_heading", envelope::STOPPED.into()),
         ("omitted_heading", envelope::LEFT_OUT.into()),
         ("note_heading", envelope::NOTE.into()),
         ("heading_after_note", envelope::AFTER_NOTE.into()),
     ])
+}
+
+/// What the templates around one part of a prompt see.
+pub fn of_part(is_first: bool, note: Option<&Trusted>, next: Option<&Trusted>) -> Variable {
+    let marker = match next {
+        Some(_) if is_first => envelope::FIRST_PART,
+        Some(_) => envelope::MIDDLE_PART,
+        None if is_first => "",
+        None => envelope::LAST_PART,
+    };
+    Variable::map([
+        ("marker", marker.into()),
+        ("is_first", is_first.into()),
+        ("note", note.cloned().into()),
+        ("next", next.cloned().into()),
+        ("note_heading", envelope::NOTE.into()),
+        ("heading_after_note", envelope::AFTER_NOTE.into()),
+    ])
+}
+
+/// The command for the few turns before the story, if there are any.
+fn last_turns_before(turn: usize, commands: &Commands) -> Option<Trusted> {
+    const TURNS: usize = 10;
+    (turn > 1).then(|| commands.show(turn.saturating_sub(TURNS).max(1), turn - 1))
 }
 
 /// An id that is one harmless word may stand outside the quote.
@@ -79,11 +156,36 @@ fn stopped(stopped: &Stopped) -> Variable {
     Variable::map([
         ("reason", name_of(stopped.reason)),
         ("detail", stopped.detail.as_ref().into()),
+        (
+            "resets_at",
+            stopped.resets_at.as_ref().map(Trusted::from).into(),
+        ),
     ])
 }
 
 fn said(said: &Said) -> Variable {
     Variable::map([("turn", said.turn.into()), ("text", (&said.text).into())])
+}
+
+/// With what the other facts have on it.
+fn own_request(request: &Said, facts: &Facts) -> Variable {
+    let own = |all: &[Said]| {
+        let found = all.iter().find(|said| said.turn == request.turn);
+        found.map(|said| &said.text).into()
+    };
+    Variable::map([
+        ("turn", request.turn.into()),
+        ("text", (&request.text).into()),
+        (
+            "label",
+            Trusted::fill(envelope::REQUEST, &[&request.turn]).into(),
+        ),
+        ("is_request", true.into()),
+        ("cue", own(&facts.cues)),
+        ("ending", own(&facts.endings)),
+        ("cut_short", facts.cut_short.contains(&request.turn).into()),
+        ("defined_in", own(&facts.definitions)),
+    ])
 }
 
 fn request(request: &Said) -> Variable {
@@ -121,6 +223,7 @@ fn inherited(earlier: &Inherited) -> Variable {
 fn todo(todo: &Todo) -> Variable {
     Variable::map([
         ("text", (&todo.text).into()),
+        ("turn", todo.turn.into()),
         ("status", name_of(todo.status)),
     ])
 }
@@ -130,6 +233,14 @@ fn report(report: &Report) -> Variable {
         ("turn", report.turn.into()),
         ("task", (&report.task).into()),
         ("text", (&report.text).into()),
+    ])
+}
+
+fn told_report(step: &Step) -> Variable {
+    Variable::map([
+        ("turn", step.turn.into()),
+        ("task", "".into()),
+        ("text", (&step.text).into()),
     ])
 }
 
@@ -157,6 +268,7 @@ fn published(published: &Published) -> Variable {
     Variable::map([
         ("turn", published.turn.into()),
         ("text", (&published.text).into()),
+        ("brief", (&published.brief).into()),
         ("confirmed", published.is_confirmed.into()),
     ])
 }
@@ -196,15 +308,25 @@ fn uncommitted(file: &Uncommitted) -> Variable {
     ])
 }
 
-fn warning(warning: &InertWarning) -> Variable {
+fn warning(warning: &InertWarning, max_chars: usize) -> Variable {
     Variable::map([
         ("code", warning.code.into()),
-        ("message", (&warning.message).into()),
+        (
+            "message",
+            (&warning.message.clone().start(max_chars)).into(),
+        ),
     ])
 }
 
 fn step(step: &Step) -> Variable {
+    let label = match step.kind {
+        StepKind::Request => Some(Trusted::fill(envelope::REQUEST, &[&step.turn])),
+        StepKind::Decision => Some(Trusted::fill(envelope::DECISION, &[&step.turn])),
+        _ => None,
+    };
     Variable::map([
+        ("label", label.into()),
+        ("outcome", step.outcome.into()),
         ("turn", step.turn.into()),
         ("kind", name_of(step.kind)),
         ("text", (&step.text).into()),

@@ -38,6 +38,7 @@ pub struct HistoryBuilder {
     instructions: usize,
     gaps: usize,
     find_subagents: Option<Box<FindSubagents>>,
+    definitions: BTreeMap<usize, String>,
     in_memory: Vec<Turn>,
 }
 
@@ -111,6 +112,11 @@ impl HistoryBuilder {
             self.push(Outline::of(&turn, place));
             self.in_memory.push(turn);
         }
+    }
+
+    /// Notes where the skill is defined that the next turn calls.
+    pub fn define_next(&mut self, path: String) {
+        self.definitions.insert(self.position(), path);
     }
 
     /// Notes a compaction of the turns before `position`. Only the last compaction counts.
@@ -208,6 +214,7 @@ impl HistoryBuilder {
         self.warn_of_losses();
         let history = History {
             materials: self.materials(),
+            definitions: self.definitions,
             turns: self.turns,
             asides: self.asides,
             exchanges: self.exchanges,

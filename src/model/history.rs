@@ -3,6 +3,7 @@
 //! Turns are given by their index here. The number that users see is the index plus one.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use super::subagents::FindSubagents;
@@ -42,6 +43,8 @@ pub struct History {
     pub ending: Option<Ending>,
     /// The results whose calls say what kind of text they are, in order.
     pub(super) materials: Vec<(Answer, Material)>,
+    /// For a format that tells this outside the request: by its index, where a skill is defined.
+    pub(super) definitions: BTreeMap<usize, String>,
     pub(super) loader: Box<dyn Loader>,
     pub(super) find_subagents: Option<Box<FindSubagents>>,
     /// Without these, each of a thousand calls in one turn would load all the others again.
@@ -121,6 +124,9 @@ pub enum UsersWords {
 impl History {
     pub fn load(&self, index: usize) -> Result<Turn> {
         let mut turn = self.loader.load(self.turns[index].place)?;
+        if let Some(path) = self.definitions.get(&index) {
+            turn.defined_in = Some(path.clone());
+        }
         if !turn.results.is_empty() {
             let first = self.materials.partition_point(|(it, _)| it.turn < index);
             let own = self.materials[first..].iter();
@@ -133,10 +139,10 @@ impl History {
         Ok(turn)
     }
 
-    /// The results that show a file or a command's output which is there to hold secrets.
-    pub fn answers_with_secrets(&self) -> impl Iterator<Item = Answer> {
+    /// The results that show settings, an environment or a key.
+    pub fn answers_with_settings(&self) -> impl Iterator<Item = Answer> {
         let all = self.materials.iter();
-        all.filter(|(_, material)| material.is_for_secrets())
+        all.filter(|(_, material)| *material >= Material::Config)
             .map(|(answer, _)| *answer)
     }
 

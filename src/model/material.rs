@@ -71,8 +71,14 @@ impl Material {
             Shown::Credential => Self::Key,
             Shown::Variable(_) | Shown::Other => Self::Unknown,
         };
-        let all = line.shown().into_iter().map(material);
-        all.max().unwrap_or_default()
+        let all: Vec<Self> = line.shown().into_iter().map(material).collect();
+        let most_secret = all.iter().copied().max().unwrap_or_default();
+        // Code among it must still be read as code.
+        if all.contains(&Self::Code) {
+            most_secret.min(Self::Config)
+        } else {
+            most_secret
+        }
     }
 
     /// Whether such a text is there to hold secrets.
@@ -97,7 +103,10 @@ mod tests {
             ("cd app && sed -n 1,40p src/db.py | head", Code),
             ("cat src/db.py; ls", Unknown),
             ("grep -n PASS config/app.yml", Config),
-            ("cat src/db.py .env.local", Settings),
+            ("cat README.md .env.local", Settings),
+            ("cat src/db.py .env.local", Config),
+            ("ssh host 'cat /srv/.env'", Settings),
+            ("git diff -- .env", Settings),
             ("docker exec db env | sort", Settings),
             ("env A=1 make", Unknown),
             ("head -n 1 config/master.key", Key),

@@ -13,6 +13,8 @@ pub struct Turn {
     pub voice: Voice,
     pub at: Option<Time>,
     pub text: String,
+    /// Where the skill or the custom command is defined that a request calls.
+    pub defined_in: Option<String>,
     pub thinking: Thinking,
     pub calls: Vec<Call>,
     pub results: Vec<Output>,

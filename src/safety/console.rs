@@ -88,6 +88,10 @@ impl<'a> Console<'a> {
         io::stdout().is_terminal()
     }
 
+    pub fn output_is_file() -> bool {
+        std::fs::metadata("/dev/stdout").is_ok_and(|output| output.is_file())
+    }
+
     pub fn errors_go_to_terminal() -> bool {
         io::stderr().is_terminal()
     }

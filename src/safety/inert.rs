@@ -43,6 +43,13 @@ impl Inert {
         Self::new(format!("{own}{self}"))
     }
 
+    /// Those that are not empty, with `separator` between them.
+    pub fn joined(parts: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
+        let parts: Vec<Self> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        let texts: Vec<&str> = parts.iter().map(|part| &**part).collect();
+        Self::new(texts.join(separator))
+    }
+
     /// The start, in at most `max` characters, plus `...` if there was more.
     pub fn start(self, max: usize) -> Self {
         match cut::first_chars(&self, max) {

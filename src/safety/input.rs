@@ -65,6 +65,25 @@ impl Gate {
         }
     }
 
+    /// An input for a person: what it is about, and then its other arguments by name.
+    pub fn arguments(&self, input: &str, max: usize) -> Inert {
+        let Ok(Value::Object(mut members)) = serde_json::from_str(input) else {
+            return self.input(input, Some(max));
+        };
+        self.put_subjects_first(&mut members);
+        self.scrub_object(&mut members, &mut Room::Chars(max.saturating_add(1)));
+        let mut parts = Vec::new();
+        for (name, value) in &members {
+            let is_subject = self.vocabulary.subject_keys.contains(&name.as_str());
+            parts.push(match value {
+                Value::String(text) if is_subject && parts.is_empty() => text.clone(),
+                Value::String(text) => format!("{name}: {text}"),
+                other => format!("{name}: {other}"),
+            });
+        }
+        Inert::new(one_line(&parts.join(", "))).start(max)
+    }
+
     pub fn json(&self, mut value: Value) -> InertJson {
         self.scrub_value("", &mut value, &mut Room::Unlimited);
         InertJson(value)

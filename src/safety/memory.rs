@@ -14,7 +14,8 @@ use tempfile::{SpooledData, SpooledTempFile};
 use super::secrets::{Echoes, Secret};
 use super::{Gate, locked};
 use crate::base::error::{Error, Result};
-use crate::model::{History, Material};
+use crate::base::parallel;
+use crate::model::{History, Material, Voice};
 
 /// More of an output than this waits in a temporary file that has no name.
 const MAX_HELD_BYTES: usize = 4 << 20;
@@ -67,15 +68,29 @@ impl Memory {
 }
 
 impl Gate {
-    /// Learns the secrets in the `.env` files and the like that a session has shown, because an
-    /// output may leave those out and still hold their values.
+    /// Learns the secrets in the settings and key files that a session has shown, because an output
+    /// may leave those out or cut them, and still hold their values.
     pub fn study(&self, history: &History) -> Result<()> {
         if self.redacts() {
-            for answer in history.answers_with_secrets() {
+            for answer in history.answers_with_settings() {
                 let output = history.result(answer)?;
                 let text = history.whole_text(&output).unwrap_or_default();
                 self.reading(output.material).learn_from(&text);
             }
+        }
+        Ok(())
+    }
+
+    /// The same for what the user typed, for an output that need not have all of that.
+    pub fn study_requests(&self, history: &History) -> Result<()> {
+        if self.redacts() {
+            let gate = self.reading(Material::Words);
+            let learn = |index| {
+                history
+                    .load(index)
+                    .map(|request| gate.learn_from(&request.text))
+            };
+            parallel::try_map(history.in_voice(Voice::Request).collect(), 256, learn)?;
         }
         Ok(())
     }

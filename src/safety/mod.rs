@@ -12,6 +12,7 @@
 //! Each defuses the foreign parts on their way out, so no caller has to think of it.
 
 mod clean;
+pub mod clipboard;
 mod console;
 mod cut;
 mod defuse;

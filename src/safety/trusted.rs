@@ -63,6 +63,26 @@ impl Trusted {
         Self(shell::quote_for_host(self))
     }
 
+    /// Some of a prompt, as whole lines. A quoted line that is cut stays quoted.
+    pub fn lines_within(&self, range: std::ops::Range<usize>) -> Self {
+        let line_start = self.0[..range.start].rfind('\n').map_or(0, |at| at + 1);
+        let is_in_quote = line_start < range.start && self.0[line_start..].starts_with('>');
+        let mut text = self.0[range].to_owned();
+        if is_in_quote {
+            // The backslash that defuses an at sign may have stayed behind.
+            let prefix = if text.starts_with('@') {
+                "> \\"
+            } else {
+                envelope::QUOTE
+            };
+            text.insert_str(0, prefix);
+        }
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
+        Self(text)
+    }
+
     pub fn trim_end(&self) -> Self {
         Self(self.0.trim_end().to_owned())
     }

@@ -1,6 +1,7 @@
 //! What a shell command line is for, and how to write one. Nothing here runs a command.
 
 mod check;
+mod errors;
 mod evidence;
 mod handoff;
 mod line;
@@ -13,6 +14,7 @@ mod supersede;
 mod verdict;
 
 pub use check::Check;
+pub use errors::{error_lines, first_error};
 pub use line::CommandLine;
 pub use quote::{quote, quote_for_host};
 pub use shown::Shown;

@@ -1,6 +1,6 @@
 //! Commands that must not be run twice: commits, pushes and releases.
 
-use super::line::{CommandLine, Step, has_short_option};
+use super::line::{CommandLine, Step, has_short_option, unquoted};
 use super::{Run, Status};
 use crate::base::text::starts_with_one_of;
 
@@ -25,6 +25,14 @@ enum Deed {
     Package,
 }
 
+/// One command that committed, pushed or published.
+pub struct Publication {
+    pub command: String,
+    pub is_commit: bool,
+    /// A commit's hash and subject, or a pull request's address, as far as they are known.
+    pub result: Option<String>,
+}
+
 impl CommandLine<'_> {
     /// Whether it sets out to commit, push or publish.
     pub fn publishes(&self) -> bool {
@@ -32,7 +40,7 @@ impl CommandLine<'_> {
     }
 
     /// Those of its commands that `run` shows to have done so, and whether that is all of them.
-    pub fn published(&self, run: Run) -> (Vec<String>, bool) {
+    pub fn published(&self, run: Run) -> (Vec<Publication>, bool) {
         let output = run.output.unwrap_or_default();
         let mut done = Vec::new();
         let mut is_all = true;
@@ -45,7 +53,11 @@ impl CommandLine<'_> {
             let earlier = deeds_done.iter().filter(|it| **it == deed).count();
             if is_vouched_for || deed.times_in(output) > earlier {
                 deeds_done.push(deed);
-                done.push(step.invocation().join(" "));
+                done.push(Publication {
+                    command: step.invocation().join(" "),
+                    is_commit: deed == Deed::Commit,
+                    result: deed.result_of(step, output, earlier),
+                });
             } else {
                 is_all = false;
             }
@@ -91,11 +103,27 @@ fn from_git_verb<'a>(mut arguments: &'a [&'a str]) -> &'a [&'a str] {
 }
 
 impl Deed {
+    /// `earlier` is how many deeds of this kind the same line has done before.
+    fn result_of(self, step: &Step, output: &str, earlier: usize) -> Option<String> {
+        let lines = output.lines().map(str::trim);
+        match self {
+            Self::Commit => match lines.filter_map(announced_commit).nth(earlier) {
+                Some((hash, subject)) => Some(format!("commit {hash} {subject}")),
+                None => Some(format!("git commit: {}", subject_in(step)?)),
+            },
+            Self::Post => {
+                let address = lines.filter(|line| is_address_of_post(line)).nth(earlier)?;
+                Some(format!("{}: {address}", step.invocation()[..3].join(" ")))
+            }
+            Self::Push | Self::Package => None,
+        }
+    }
+
     /// How often `output` shows it to have been done.
     fn times_in(self, output: &str) -> usize {
         let lines = || output.lines().map(str::trim);
         match self {
-            Self::Commit => lines().filter(|line| announces_commit(line)).count(),
+            Self::Commit => lines().filter_map(announced_commit).count(),
             Self::Push => {
                 let refusals = ["! [", "error: failed to push", "fatal:"];
                 if lines().any(|line| starts_with_one_of(line, &refusals)) {
@@ -129,14 +157,24 @@ fn announces_package(line: &str) -> bool {
     is_npms || starts_with_one_of(line, &["Published ", "View at:"])
 }
 
-/// Whether it is like `[main 3f9a1c0] Fix the importer`.
-fn announces_commit(line: &str) -> bool {
-    let Some((inside, _)) = line.strip_prefix('[').and_then(|it| it.split_once("] ")) else {
-        return false;
+/// The first line of a commit's message. Agents often give that as `"$(cat <<'EOF'` and its body.
+fn subject_in<'a>(step: &Step<'a>) -> Option<&'a str> {
+    let is_option = |word: &str| {
+        word == "--message" || (word.ends_with('m') && word.len() <= 4 && word.starts_with('-'))
     };
-    inside.rsplit_once(' ').is_some_and(|(_, hash)| {
-        hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
-    })
+    let pair = step.words.windows(2).find(|pair| is_option(pair[0]))?;
+    unquoted(pair[1])
+        .lines()
+        .find(|line| !line.starts_with("$("))
+        .map(str::trim)
+}
+
+/// The hash and the subject in a line like `[main 3f9a1c0] Fix the importer`.
+fn announced_commit(line: &str) -> Option<(&str, &str)> {
+    let (inside, subject) = line.strip_prefix('[')?.split_once("] ")?;
+    let (_, hash) = inside.rsplit_once(' ')?;
+    let is_hash = hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash.then_some((hash, subject))
 }
 
 /// Whether it is like `3f9a1c0..7be52d4  main -> main`, or `* [new branch]  fix -> fix`.
@@ -189,7 +227,9 @@ mod tests {
             ("gh pr create | cat", Succeeded, "https://h/o/r/pull/7", &["gh pr create"]),
         ] {
             let run = Run { status, output: Some(output) };
-            assert_eq!(CommandLine::parse(command).published(run).0, done, "{command}");
+            let (found, _) = CommandLine::parse(command).published(run);
+            let commands: Vec<&str> = found.iter().map(|it| it.command.as_str()).collect();
+            assert_eq!(commands, done, "{command}");
         }
     }
 }

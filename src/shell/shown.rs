@@ -45,6 +45,18 @@ impl<'a> CommandLine<'a> {
 }
 
 impl<'a> Step<'a> {
+    /// The path that it ends with, if a word before that asks to see the file.
+    fn last_path(&self) -> Option<&'a str> {
+        let mut words = self
+            .invocation()
+            .iter()
+            .flat_map(|word| unquoted(word).split(' '));
+        words.find(|word| matches!(*word, "cat" | "diff" | "show"))?;
+        words
+            .next_back()
+            .filter(|word| word.contains('.') && !word.contains(".."))
+    }
+
     fn add_shown(&self, shown: &mut Vec<Shown<'a>>) {
         let arguments = self.invocation().iter().skip(1).map(|word| unquoted(word));
         let is_option = |word: &&str| word.starts_with('-') || word.parse::<u32>().is_ok();
@@ -67,6 +79,10 @@ impl<'a> Step<'a> {
             program if VIEWERS.contains(&program) => shown.extend(operands.map(Shown::File)),
             program if FILTERS.contains(&program) => {
                 shown.extend(operands.skip(1).map(Shown::File));
+            }
+            // These run a command elsewhere, or show a file as it changed.
+            "ssh" | "docker" | "kubectl" | "git" if let Some(path) = self.last_path() => {
+                shown.push(Shown::File(path));
             }
             _ if CREDENTIAL_COMMANDS.iter().any(is_command) => shown.push(Shown::Credential),
             _ => shown.push(Shown::Other),

@@ -36,6 +36,7 @@ pub fn fit(
         max_bytes: handoff::DEFAULT_MAX_BYTES,
         note: None,
         template: None,
+        delivery: handoff::Delivery::Whole,
     };
     let prompt = handoff::make(session, &options, env, gate)?.prompt;
     let summary = Piece::Handoff(prompt.to_string());

@@ -1,5 +1,6 @@
 //! Whose session it is, so that an export can leave that out.
 
+use crate::agents;
 use crate::base::env::Env;
 use crate::base::paths;
 use crate::io::git::Question;
@@ -8,21 +9,32 @@ use crate::safety::Gate;
 /// A gate that removes the owner's account and their identity in git. `project` is the folder that
 /// the session worked in.
 pub fn hidden_by(gate: &Gate, project: Option<&str>, env: &Env) -> Gate {
-    let gate = gate.anonymising(&accounts(project, env));
-    // Without git there is still what the session itself shows of them.
-    let asked = Question::ask(
-        &env.current_dir,
-        &["config", "--get-regexp", r"^user\.(name|email)$"],
+    let settings = identity_in_git(env);
+    let mut names = accounts(project, env);
+    // This finds them in any letter case, and with a dash for a space.
+    let values = settings.iter().filter_map(|it| it.split_once('='));
+    names.extend(
+        values
+            .map(|(_, value)| value.to_owned())
+            .filter(|it| it.contains([' ', '@'])),
     );
-    for line in asked.and_then(Question::answer).unwrap_or_default().lines() {
-        gate.learn_from(&line.replacen(' ', "=", 1));
-    }
-    for variable in ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"] {
-        if let Some(value) = env.var(variable) {
-            gate.learn_from(&format!("{variable}={value}"));
-        }
+    let gate = gate.anonymising(&names);
+    for setting in settings {
+        gate.learn_from(&setting);
     }
     gate
+}
+
+/// Lines such as `user.name=Ada Byron`. Without git there is still what the session shows.
+fn identity_in_git(env: &Env) -> Vec<String> {
+    let arguments = ["config", "--get-regexp", r"^user\.(name|email)$"];
+    let asked = Question::ask(&env.current_dir, &arguments);
+    let answer = asked.and_then(Question::answer).unwrap_or_default();
+    let mut settings: Vec<String> = answer.lines().map(|it| it.replacen(' ', "=", 1)).collect();
+    for variable in ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"] {
+        settings.extend(env.var(variable).map(|value| format!("{variable}={value}")));
+    }
+    settings
 }
 
 /// The session may come from another account or machine, so its folder counts as well as ours.
@@ -38,6 +50,8 @@ fn accounts(project: Option<&str>, env: &Env) -> Vec<String> {
     if folders.any(|folder| matches!(folder, "home" | "Users")) {
         names.extend(folders.next().map(str::to_owned));
     }
+    // A sandbox may name its account after the agent.
+    names.retain(|name| agents::named(name).is_none());
     names.sort();
     names.dedup();
     names

@@ -162,8 +162,10 @@ fn is_name_char(c: char) -> bool {
 
 /// Whether a path can start after `before`, as opposed to going on from it.
 fn starts_path(before: &str) -> bool {
-    // What follows these is an import's alias, the rest of a longer path, or a route.
-    let others = ["@", "}", "GET ", "POST ", "PUT ", "PATCH ", "DELETE "];
+    // What follows these is an import's alias, the rest of a longer path, an address or a route.
+    let others = [
+        "@", "}", "file://", "GET ", "POST ", "PUT ", "PATCH ", "DELETE ",
+    ];
     if others.iter().any(|other| before.ends_with(other)) && !before.ends_with(" @") {
         return false;
     }

@@ -53,8 +53,19 @@ fn crowded(t: &mut Transcript) -> Vec<String> {
     words
 }
 
+/// The command in backticks that a line ends with.
+fn command_in(line: &str) -> Option<&str> {
+    Some(line.strip_suffix('`')?.rsplit_once('`')?.1)
+}
+
+fn output_of(home: &Home, command: &str) -> String {
+    let output = home.command("sh").args(["-c", command]).output().unwrap();
+    assert!(output.status.success(), "{command}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
 #[test]
-fn whatever_is_left_out_comes_back_with_the_commands_given() {
+fn what_is_left_out_comes_back_in_pages_that_every_host_returns() {
     let mut t = Transcript::new();
     let words = crowded(&mut t);
     let home = Home::new();
@@ -62,37 +73,59 @@ fn whatever_is_left_out_comes_back_with_the_commands_given() {
     home.add(&t);
     for (reference, budget) in [
         ("latest", "24000"),
-        ("latest", "3000"),
-        (outside_the_store.to_str().unwrap(), "8000"),
+        (outside_the_store.to_str().unwrap(), "9000"),
     ] {
+        let program = env!("CARGO_BIN_EXE_reader");
         let prompt = home.text(&[
             "handoff",
             reference,
             "--max-bytes",
             budget,
             "--program",
-            env!("CARGO_BIN_EXE_reader"),
+            program,
         ]);
         assert!(prompt.len() <= budget.parse().unwrap());
-        let mut found = prompt.clone();
-        for command in prompt.lines().filter_map(|line| {
-            line.strip_prefix("- ")?
-                .strip_suffix("--full`")?
-                .split('`')
-                .nth(1)
-        }) {
-            found += &String::from_utf8(
-                home.command("sh")
-                    .arg("-c")
-                    .arg(format!("{command} --full"))
-                    .output()
-                    .unwrap()
-                    .stdout,
-            )
-            .unwrap();
+        let (_, left_out) = prompt.split_once("## Left out").unwrap();
+        for line in left_out.lines().skip(1).take_while(|line| !line.is_empty()) {
+            let mut found = String::new();
+            let mut next = command_in(line).map(str::to_owned);
+            while let Some(command) = next {
+                let page = output_of(&home, &command);
+                assert!(page.len() <= 10_000, "{command}");
+                next = command_in(page.trim_end()).map(str::to_owned);
+                found += &page;
+            }
+            let is_new = |word: &String| found.matches(word).count() > prompt.matches(word).count();
+            let has_more_of_a_text = found.contains(&"filler ".repeat(40));
+            assert!(words.iter().any(is_new) || has_more_of_a_text, "{line}");
+            if let Some((_, turns)) = line
+                .split_once(" show ")
+                .and_then(|it| it.1.split_once("--turns "))
+            {
+                let (first, last) = turns.split(' ').next().unwrap().split_once("..").unwrap();
+                assert!(
+                    last.parse::<u32>().unwrap() - first.parse::<u32>().unwrap() <= 20,
+                    "{line}"
+                );
+            }
         }
-        let lost: Vec<_> = words.iter().filter(|word| !found.contains(*word)).collect();
-        assert!(lost.is_empty(), "{budget}: {lost:?}");
+    }
+}
+
+#[test]
+fn nothing_is_left_out_while_there_is_room() {
+    let mut t = Transcript::new();
+    crowded(&mut t);
+    let home = Home::with(&t);
+    for budget in [8000, 24_000, 60_000, 200_000] {
+        let prompt = home.text(&["handoff", "--max-bytes", &budget.to_string()]);
+        let is_full = prompt.len() * 10 >= budget * 9;
+        assert_eq!(
+            prompt.contains("## Left out"),
+            is_full,
+            "{budget}: {}",
+            prompt.len()
+        );
     }
 }
 

@@ -40,7 +40,7 @@ fn reads_formats_0_and_4() {
     let quota = recorded("quota", "handoff");
     assert_eq!(
         quota["stopped"],
-        json!({"reason": "usage_limit", "detail": "Insufficient Balance"})
+        json!({"reason": "usage_limit", "detail": "Insufficient Balance", "resets_at": null})
     );
     assert_eq!(
         column(&quota["todos"], "text").last().unwrap(),

@@ -62,7 +62,7 @@ fn says_why_it_stopped() {
                 .bash("ls", "", false)
                 .clone(),
             "mid_tool_call",
-            "Bash rm -r x",
+            "$ rm -r x",
         ),
         (
             start()
@@ -116,7 +116,7 @@ fn keeps_answers_and_refusals() {
              Which currency applies? Answer: Swiss francs, nearest 0.05",
             "Refused Edit /home/dev/shop/cart.py and said: \
              Leave cart.py alone, put it in rounding.py",
-            "Refused Bash git commit -am \"Add rounding\"",
+            "Refused $ git commit -am \"Add rounding\"",
         ]
     );
     assert_eq!(column(&handoff["files_changed"], "path"), ["rounding.py"]);

@@ -112,7 +112,8 @@ fn each_file_is_judged_by_its_content() {
         handoff["prompt"]
             .as_str()
             .unwrap()
-            .contains("Missing now:\n> deleted\n")
+            .lines()
+            .any(|line| line.starts_with("> deleted ") && line.ends_with("(MISSING NOW)"))
     );
 }
 

@@ -5,6 +5,7 @@ mod claude_history;
 mod codex;
 mod cursor;
 mod damage;
+mod delivery;
 mod discovery;
 mod dsh;
 mod export;
@@ -28,6 +29,7 @@ mod show;
 mod situations;
 mod snapshots;
 mod stored;
+mod story;
 #[path = "../support/mod.rs"]
 mod support;
 mod templates;

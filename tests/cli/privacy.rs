@@ -68,14 +68,42 @@ fn a_file_of_secrets_counts_even_where_the_output_leaves_it_out() {
 }
 
 #[test]
+fn so_do_the_users_words_and_the_cut_part_of_settings() {
+    let lines = "a: b\n".repeat(300);
+    let mut typed = Transcript::new();
+    typed.user(format!("DB_PASSWORD={PASSWORD}").as_str());
+    let mut read = Transcript::new();
+    read.user("go");
+    read.bash(
+        "cat app.yml",
+        &format!("{lines}password: {PASSWORD}\n{lines}"),
+        false,
+    );
+    for mut session in [typed, read] {
+        let home = Home::with(session.say(&format!("Logged in: {PASSWORD}")));
+        for command in [
+            &["search", "logged"][..],
+            &["show", "--turns", "2.."],
+            &["handoff"],
+        ] {
+            let output = home.text(command);
+            assert!(output.contains(" in: [REDACTED]"), "{output}");
+        }
+    }
+}
+
+#[test]
 fn a_password_that_is_a_word_stays_in_the_users_sentences() {
     let mut session = Transcript::new();
     session.user("fix the inventory page");
     session.bash("cat .env", "DB_PASSWORD=inventory", false);
+    session.bash("pytest inventory", "login failed using inventory", true);
     let prompt = Home::with(&session).text(&["handoff", "--note", "hash the password to argon2id"]);
     for words in [
         "fix the inventory page",
         "to argon2id",
+        "pytest inventory",
+        "using [REDACTED]",
         "DB_PASSWORD=[REDACTED]",
     ] {
         assert!(prompt.contains(words), "{prompt}");
@@ -145,7 +173,7 @@ fn a_bundle_has_no_account_name() {
         assert_eq!(output, forms.replace("NAME", "$USER"));
     }
     assert_eq!(anonymised("alicew", "on AliceW/fix"), "on $USER/fix");
-    let words = "mark it in src/mark/a.rs with mark(1)";
+    let words = "mark it in src/mark/a.rs with mark(1), at /api/mark/1 and /users/mark";
     assert_eq!(anonymised("mark", words), words);
 }
 
@@ -154,6 +182,7 @@ fn a_bundle_has_no_author() {
     let log = "\
         by Ada Byron, ada@lab.example\n\
         Author: Ada Byron <ada@lab.example>\n\
+        3f9a1c07 (Ada Byron 2024-05-04 09:00:00 +0000 1) x\n\
         Co-Authored-By: Claude <noreply@anthropic.com>\n\
         write to help@lab.example";
     let expected = log

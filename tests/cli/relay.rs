@@ -65,7 +65,7 @@ fn the_first_rule_survives_three_hops_once_with_every_file_gone() {
     );
     assert_eq!(
         column(&last["inherited"][0]["decisions"], "text"),
-        ["Refused Bash rm x and said: keep x"]
+        ["Refused $ rm x and said: keep x"]
     );
     let prompt = last["prompt"].as_str().unwrap();
     assert_eq!(

@@ -152,6 +152,14 @@ class ClientTest(unittest.TestCase):
         self.until(lambda: any(prompt.strip() in text for text in self.model.conversations()), "the whole handoff")
         self.assertNotIn(PRIVATE, json.dumps(self.model.requests))
 
+    def assert_model_got_parts(self, prompt: str) -> None:
+        """Every quoted line of the handoff, in one conversation."""
+        quoted = [line for line in prompt.splitlines() if line.startswith(">")]
+        self.until(
+            lambda: any(all(line in text for line in quoted) for text in self.model.conversations()), "every part"
+        )
+        self.assertNotIn(PRIVATE, json.dumps(self.model.requests))
+
     def tmux(self, *args: str) -> str:
         argv = ["tmux", "-u", "-f", "/dev/null", *args]
         return subprocess.run(argv, cwd=self.project, env=self.env, capture_output=True, text=True, check=False).stdout

@@ -14,7 +14,9 @@ Json = dict[str, Any]
 ANSWER = "MOCK-ANSWER"
 # dsh attaches its whole log to a request under another key, which no model reads.
 CONVERSATION = ("messages", "input", "contents")
-HANDOFF_COMMAND = re.compile(r"(?:^ *|in it: )(\S*reader(?: \w+)? handoff .*--program=.*)$", re.MULTILINE)
+HANDOFF_COMMAND = re.compile(
+    r"(?:^ *|in it: |next part, with `)(\S*reader(?: \w+)? handoff .*--program=[^`\n]*)`?$", re.MULTILINE
+)
 
 
 def strings(value: object) -> Iterator[str]:
@@ -102,10 +104,14 @@ def messages_events(command: str | None, request: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-def responses_events(command: str | None) -> Iterator[Json]:
+def responses_events(command: str | None, request: Json) -> Iterator[Json]:
     text = {"type": "output_text", "text": ANSWER, "annotations": []}
     item: Json = {"type": "message", "id": new_id(), "role": "assistant", "phase": "final_answer", "content": [text]}
-    if command:
+    # Only the models in Codex's catalogue call their tools from a script.
+    if command and any(tool.get("name") == "exec_command" for tool in request.get("tools", [])):
+        call = {"name": "exec_command", "arguments": json.dumps({"cmd": command})}
+        item = {"type": "function_call", "id": new_id(), "call_id": new_id(), **call}
+    elif command:
         script = f"text(await tools.exec_command({json.dumps({'cmd': command})}));"
         item = {"type": "custom_tool_call", "id": new_id(), "call_id": new_id(), "name": "exec", "input": script}
     response = {"id": new_id(), "object": "response"}
@@ -138,7 +144,7 @@ class Handler(BaseHTTPRequestHandler):
         elif path.endswith("/messages"):
             self.stream(messages_events(command, request))
         elif path.endswith("/responses"):
-            self.stream(responses_events(command))
+            self.stream(responses_events(command, request))
         else:
             self.stream(chat_events(command), "data: [DONE]\n\n")
 

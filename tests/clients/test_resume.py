@@ -14,7 +14,11 @@ class Resume(ClientTest):
         prompt = self.prompt_of(session, "--note", note)
         self.assertGreater(len(prompt.encode()), 23_000)
         self.start(f'CLAUDE_CODE_SESSION_ID=old {READER} resume latest --in {host} --note "{note}"')
-        self.assert_model_got(prompt)
+        if host == "codex":
+            self.assert_model_got_parts(self.prompt_of(session))
+            self.assertIn(note, self.model.conversations()[-1])
+        else:
+            self.assert_model_got(prompt)
         self.see(ANSWER)
         for process in Path("/proc").glob("[0-9]*/cmdline"):
             self.assertNotIn(b"Request 89", process.read_bytes() if process.exists() else b"")
@@ -45,7 +49,24 @@ class Skill(ClientTest):
         self.assert_model_got(prompt)
 
     def test_codex(self):
-        self.call_skill("codex", "exec", "$resume-claude latest")
+        prompt = self.prompt_of(self.add_long_session())
+        self.reader("install")
+        self.run_program("codex", "exec", "$resume-claude latest")
+        self.assert_model_got_parts(prompt)
+
+    def test_codex_with_a_model_that_it_does_not_know(self):
+        """Codex then cuts a command's output at 10,000 bytes."""
+        session = self.add_long_session()
+        prompt = self.prompt_of(session)
+        self.reader("install")
+        self.run_program("codex", "exec", "--model", "no-such-model", "$resume-claude latest")
+        self.assert_model_got_parts(prompt)
+        self.assertNotIn("chars truncated", self.model.conversations()[-1])
+
+        # The same prompt in one piece does not get through.
+        self.model.commands.append(f"env -u CODEX_THREAD_ID {READER} claude handoff {session}")
+        self.run_program("codex", "exec", "--model", "no-such-model", "Go on")
+        self.assertIn("chars truncated", self.model.conversations()[-1])
 
     def test_claude(self):
         self.call_skill("claude", "-p", "/resume-claude latest")

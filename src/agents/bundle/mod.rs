@@ -31,6 +31,7 @@ pub static FORMAT: Agent = Agent {
     limit_words: &[],
     added_words: &[],
     caller: CallerVariables::NONE,
+    output_limit: None,
     writer: None,
     host: None,
 };

@@ -31,6 +31,8 @@ pub struct Index {
     /// The calls whose output the client has since replaced.
     pub cleared: HashSet<Key>,
     /// The paths of the client's own plan files.
+    /// By the id of the request that calls the skill.
+    pub skill_folders: HashMap<Key, String>,
     pub plan_files: HashSet<Key>,
     /// The requests that came with a plan.
     pub given_plans: Vec<Place>,

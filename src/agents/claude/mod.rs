@@ -88,6 +88,7 @@ pub static AGENT: Agent = Agent {
         session_id: Some("CLAUDE_CODE_SESSION_ID"),
         marker: Some("CLAUDECODE"),
     },
+    output_limit: Some(30_000),
     writer: Some(&write::ClaudeWriter),
     host: Some(Host {
         program: "claude",

@@ -8,6 +8,7 @@ use super::record::{LINES, Record};
 use super::results;
 use super::subagents::Launch;
 use super::titles::Titles;
+use super::words;
 use crate::agents::jobs::{Jobs, News};
 use crate::agents::torn::TornRecords;
 use crate::base::error::Result;
@@ -69,6 +70,8 @@ enum Sign {
     Cleared(Key),
     PlanFile(Key),
     GivenPlan,
+    /// The request with this id calls the skill in this folder.
+    Skill(Key, String),
     Titles(Titles),
     Relocated(String),
     /// It may be one of the client's own commands.
@@ -159,6 +162,12 @@ impl Scanned {
         if unknown_blocks > 0 {
             self.signs.push(Sign::UnknownBlocks(unknown_blocks));
         }
+        if record.is_meta.is_true()
+            && let Some(request) = record.parent_uuid.key()
+            && let Some(folder) = words::skill_folder(&record.plain_text())
+        {
+            self.signs.push(Sign::Skill(request, folder.into()));
+        }
         if record.plan_content.exists() {
             self.signs.push(Sign::GivenPlan);
         }
@@ -238,6 +247,9 @@ impl Pass {
             Sign::Snipped(id) => index.snipped.extend([id]),
             Sign::Cleared(id) => index.cleared.extend([id]),
             Sign::PlanFile(path) => index.plan_files.extend([path]),
+            Sign::Skill(request, folder) => {
+                index.skill_folders.insert(request, folder);
+            }
             Sign::GivenPlan => index.given_plans.push(place),
             Sign::Titles(titles) => index.titles.update(titles),
             Sign::Relocated(folder) => index.relocated = Some(folder),

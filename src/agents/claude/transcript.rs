@@ -215,6 +215,9 @@ fn add_turns(
             }
         }
         if node.is_shown && !index.snipped.contains(&node.id) {
+            if let Some(folder) = index.skill_folders.remove(&node.id) {
+                history.define_next(folder);
+            }
             let mut marks = std::mem::take(&mut node.outline.marks);
             ignore_edits_of(&index.plan_files, &mut marks);
             history.push(Outline {

@@ -161,7 +161,7 @@ impl Record<'_> {
         Some(turn)
     }
 
-    fn plain_text(&self) -> String {
+    pub fn plain_text(&self) -> String {
         self.message.content.joined(Block::shown_text)
     }
 

@@ -16,7 +16,10 @@ pub const PROPOSED: &str = "Proposed.";
 impl Payload<'_> {
     pub fn turns_of_event(&self, cwd: Option<&str>) -> Vec<Turn> {
         match &*self.kind.str() {
-            "UserMessage" => vec![words::turn_of(text_of(self.content))],
+            "UserMessage" => vec![Turn {
+                defined_in: self.skill_path(),
+                ..words::turn_of(text_of(self.content))
+            }],
             "user_message" => vec![words::turn_of(self.message_with_images())],
             "thread_goal_updated" => {
                 vec![Turn::saying(
@@ -36,6 +39,12 @@ impl Payload<'_> {
             "FileChange" | "patch_apply_end" => self.patch_turns(cwd),
             _ => Vec::new(),
         }
+    }
+
+    fn skill_path(&self) -> Option<String> {
+        let parts = self.content.items();
+        let skill = parts.iter().find(|part| part.get("type").is("skill"))?;
+        skill.get("path").nonblank()
     }
 
     fn message_with_images(&self) -> String {

@@ -57,6 +57,8 @@ pub static AGENT: Agent = Agent {
         session_id: Some("CODEX_THREAD_ID"),
         marker: None,
     },
+    // A model that is in its catalogue gets four times as much.
+    output_limit: Some(10_000),
     writer: Some(&write::CodexWriter),
     host: Some(Host {
         program: "codex",

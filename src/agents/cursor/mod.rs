@@ -97,6 +97,7 @@ pub static AGENT: Agent = Agent {
         session_id: None,
         marker: Some("CURSOR_AGENT"),
     },
+    output_limit: None,
     writer: None,
     host: None,
 };

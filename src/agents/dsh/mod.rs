@@ -31,6 +31,7 @@ pub static AGENT: Agent = Agent {
         session_id: Some("DSH_SESSION_ID"),
         marker: None,
     },
+    output_limit: Some(50_000),
     writer: Some(&write::DshWriter),
     host: Some(Host {
         program: "dsh",

@@ -41,6 +41,7 @@ pub static AGENT: Agent = Agent {
         session_id: None,
         marker: Some("GEMINI_CLI"),
     },
+    output_limit: Some(40_000),
     writer: None,
     host: Some(Host {
         program: "gemini",

@@ -18,6 +18,7 @@ pub static AGENT: Agent = Agent {
     limit_words: &[],
     added_words: &[],
     caller: CallerVariables::NONE,
+    output_limit: None,
     writer: None,
     host: None,
 };

@@ -28,6 +28,7 @@ pub static AGENT: Agent = Agent {
         session_id: Some("OPENCODE_SESSION_ID"),
         marker: Some("OPENCODE"),
     },
+    output_limit: Some(51_200),
     writer: None,
     host: Some(Host {
         program: "opencode",

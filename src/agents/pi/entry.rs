@@ -198,9 +198,7 @@ impl<'a> Entry<'a> {
         let message = &self.message;
         let text = || message.content.joined(Block::text);
         match &*message.role.str() {
-            "user" => Some(injected::request_or_note(as_typed(without_attached_files(
-                text(),
-            )))),
+            "user" => Some(as_typed(without_attached_files(text()))),
             "assistant" => {
                 let mut reply = Turn::saying(Voice::Reply, text());
                 for block in message.content.blocks() {
@@ -262,16 +260,18 @@ impl Block<'_> {
 }
 
 /// Pi stores a skill expanded, with its arguments after it. This gives it back as it was typed.
-fn as_typed(text: String) -> String {
+fn as_typed(text: String) -> Turn {
     if let Some(skill) = text.strip_prefix("<skill name=\"")
-        && let Some((name, _)) = skill.split_once("\" location=")
-        && let Some((_, arguments)) = skill.split_once("\n</skill>")
+        && let Some((name, rest)) = skill.split_once("\" location=")
+        && let Some((_, arguments)) = rest.split_once("\n</skill>")
     {
-        return format!("/skill:{name} {}", arguments.trim())
-            .trim_end()
-            .to_owned();
+        let typed = format!("/skill:{name} {}", arguments.trim());
+        return Turn {
+            defined_in: rest.split('"').nth(1).map(str::to_owned),
+            ..injected::request_or_note(typed.trim_end().to_owned())
+        };
     }
-    text
+    injected::request_or_note(text)
 }
 
 /// Pi puts the content of each `@file` before the prompt. A handoff that came so is kept.

@@ -30,6 +30,7 @@ pub static AGENT: Agent = Agent {
         session_id: Some("PI_SESSION_ID"),
         marker: Some("PI_CODING_AGENT"),
     },
+    output_limit: Some(51_200),
     writer: Some(&write::PiWriter),
     host: Some(Host {
         program: "pi",

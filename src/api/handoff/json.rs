@@ -20,6 +20,9 @@ printable! {
         requests: Vec<Said>,
         replies_to: Option<Said>,
         cues: Vec<Said>,
+        endings: Vec<Said>,
+        definitions: Vec<Said>,
+        task_start: usize,
         decisions: Vec<Said>,
         inherited: Vec<Inherited>,
         summary: Option<Inert>,
@@ -42,6 +45,7 @@ printable! {
     struct Stopped {
         reason: &'static str,
         detail: Option<Inert>,
+        resets_at: Option<Time>,
     }
 
     struct Said {
@@ -86,6 +90,7 @@ printable! {
     struct Published {
         turn: usize,
         text: Inert,
+        brief: Inert,
         confirmed: bool,
     }
 
@@ -137,10 +142,14 @@ impl From<Handoff> for HandoffJson {
             stopped: Stopped {
                 reason: facts.stopped.reason.into(),
                 detail: facts.stopped.detail,
+                resets_at: facts.stopped.resets_at,
             },
             requests: each(facts.requests),
             replies_to: facts.replies_to.map(Said::from),
             cues: each(facts.cues),
+            endings: each(facts.endings),
+            definitions: each(facts.definitions),
+            task_start: facts.task.start,
             decisions: each(facts.decisions),
             inherited: each(facts.inherited),
             summary_turn: facts.summary.as_ref().map(|summary| summary.turn),
@@ -230,6 +239,7 @@ impl From<facts::Published> for Published {
         Self {
             turn: published.turn,
             text: published.text,
+            brief: published.brief,
             confirmed: published.is_confirmed,
         }
     }

@@ -11,7 +11,7 @@ use crate::agents;
 use crate::base::error::Error;
 use crate::base::project::Project;
 use crate::catalog;
-use crate::handoff;
+use crate::handoff::{self, Delivery, Part};
 use crate::model::Session;
 use crate::safety::{Reference, Trusted};
 
@@ -25,6 +25,18 @@ pub struct Options<'a> {
     pub template: Option<&'a Path>,
     /// What the prompt's commands call this program.
     pub program: &'a str,
+    pub audience: Audience,
+}
+
+/// Who reads the prompt, and how it gets there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// An agent that is given all of it.
+    Agent,
+    /// The agent that runs this command, if one does. It gets the part that starts here.
+    Caller { from: usize },
+    /// A chat with no shell.
+    Chat,
 }
 
 pub fn handoff(request: &Request, choice: Choice, options: &Options) -> Result<HandoffJson> {
@@ -55,10 +67,7 @@ fn of_session(
     options: &Options,
 ) -> Result<HandoffJson> {
     // A model may have written the command, and a line break would let it write a label.
-    if options
-        .program
-        .contains(['\n', '\r', '\u{2028}', '\u{2029}'])
-    {
+    if has_line_break(options.program) {
         return Err(Error::bad_input("--program must be one line").into());
     }
     #[expect(
@@ -67,7 +76,19 @@ fn of_session(
     )]
     let program = Trusted::vouched(options.program);
     let template = options.template.map(|path| request.env.expand(path));
+    let repeated = repeated_options(request, options);
+    let limit = agents::callers_output_limit(request.env);
+    let delivery = match options.audience {
+        Audience::Caller { from } if limit.is_some() || from > 0 => Delivery::Part(Part {
+            max_bytes: limit.unwrap_or(usize::MAX),
+            from,
+            options: &repeated,
+        }),
+        Audience::Chat => Delivery::Standalone,
+        _ => Delivery::Whole,
+    };
     let options = handoff::Options {
+        delivery,
         project,
         program: &program,
         reference,
@@ -76,4 +97,36 @@ fn of_session(
         template: template.as_deref(),
     };
     Ok(handoff::make(session, &options, request.env, &request.gate)?.into())
+}
+
+fn has_line_break(text: &str) -> bool {
+    text.contains(['\n', '\r', '\u{2028}', '\u{2029}'])
+}
+
+/// The options that the command for the next part needs to make the same prompt.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "they are the caller's own options"
+)]
+fn repeated_options(request: &Request, options: &Options) -> Trusted {
+    let path = |path: &Path| path.to_string_lossy().into_owned();
+    let mut words = Vec::new();
+    if options.max_bytes != DEFAULT_MAX_BYTES {
+        words.push(format!("--max-bytes={}", options.max_bytes));
+    }
+    if let Some(cwd) = &request.settings.cwd {
+        words.push(format!("--cwd={}", path(cwd)));
+    }
+    if let Some(template) = options.template {
+        words.push(format!("--template={}", path(template)));
+    }
+    if request.settings.leaves_secrets_in {
+        words.push("--no-sanitize".into());
+    }
+    if options.program != "reader" {
+        words.push(format!("--program={}", options.program));
+    }
+    words.retain(|word| !has_line_break(word));
+    let spaced = |word: &String| Trusted::fill(" {}", &[&Trusted::vouched(word).for_shell()]);
+    Trusted::join(words.iter().map(spaced), "")
 }

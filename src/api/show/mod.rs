@@ -74,6 +74,9 @@ pub fn show<'a>(request: &'a Request, choice: Choice, options: Options) -> Resul
         Some(range) => turns_in(range, &history)?,
         None => turns_in_context(&history, &mut warnings),
     };
+    if selected.len() < history.turns.len() {
+        gate.study_requests(&history)?;
+    }
     if history.turns.is_empty() {
         warnings.add(Code::EmptySession, "The session holds no conversation.");
     }

@@ -27,6 +27,10 @@ pub const STOPPED: &str = "## Why it stopped";
 /// The heading above what a handoff left out, and how it counts the user's words among that.
 pub const LEFT_OUT: &str = "## Left out";
 pub const WORDS_LEFT_OUT: &str = "{} request(s) or decision(s)";
+/// The second line of each part of a handoff that comes in several, and says whether more follow.
+pub const FIRST_PART: &str = "[first part]";
+pub const MIDDLE_PART: &str = "[next part]";
+pub const LAST_PART: &str = "[last part]";
 /// The start of the prompt that has a host run `reader handoff`.
 pub const LAUNCH: &str = "Take over from another coding agent. Run this command as it is, read all \
                           of its output, and follow the rules in it:";

@@ -5,10 +5,10 @@ use std::iter::Peekable;
 use std::str::Lines;
 
 use super::{
-    AFTER_NOTE, CLOSING, DECISION, INHERITED, LAUNCH, LEFT_OUT, NOTE, OPENING, QUOTE, REQUEST,
-    STOPPED, SessionName, WORDS_LEFT_OUT, start_of,
+    AFTER_NOTE, CLOSING, DECISION, FIRST_PART, INHERITED, LAST_PART, LAUNCH, LEFT_OUT, MIDDLE_PART,
+    NOTE, OPENING, QUOTE, REQUEST, STOPPED, SessionName, WORDS_LEFT_OUT, start_of,
 };
-use crate::base::text::starts_with_one_of;
+use crate::base::text::{push_line, starts_with_one_of};
 use crate::shell::{self, CommandLine};
 
 /// A message can hold a few handoffs, but each one costs a pass over it.
@@ -55,6 +55,9 @@ pub struct Received {
     pub around: String,
     /// Some of the user's words are not in it: they were left out, or its end is cut off.
     pub is_partial: bool,
+    /// Where it stands, if it is one part of a handoff.
+    pub is_later_part: bool,
+    pub has_next_part: bool,
 }
 
 /// What the user said in one earlier session.
@@ -104,6 +107,7 @@ impl Received {
         let mut lines = handoff.lines().peekable();
         let mut is_partial = closed_len.is_none();
         let mut source = Predecessor::named(SessionName::after(OPENING, lines.next()?)?);
+        let part = lines.peek().copied().unwrap_or_default();
 
         let mut predecessors: Vec<Predecessor> = Vec::new();
         let mut note = String::new();
@@ -149,11 +153,30 @@ impl Received {
             note,
             around: around.join("\n").trim().to_owned(),
             is_partial,
+            is_later_part: matches!(part, MIDDLE_PART | LAST_PART),
+            has_next_part: matches!(part, FIRST_PART | MIDDLE_PART),
         })
     }
 }
 
 impl Predecessor {
+    /// Adds what a later part has of the same session. A long quote goes on under its label again.
+    pub fn absorb(&mut self, more: Self) {
+        for (known, quotes) in [
+            (&mut self.requests, more.requests),
+            (&mut self.decisions, more.decisions),
+        ] {
+            for quoted in quotes {
+                match known.last_mut() {
+                    Some(last) if last.turn == quoted.turn => {
+                        push_line(&mut last.text, &quoted.text)
+                    }
+                    _ => known.push(quoted),
+                }
+            }
+        }
+    }
+
     fn named(name: SessionName) -> Self {
         Self {
             name,
@@ -231,7 +254,7 @@ fn added_to_last_section(handoff: &str) -> Vec<&str> {
 }
 
 fn unquoted_lines_under(heading: &str) -> usize {
-    if starts_with_one_of(heading, &[NOTE, LEFT_OUT]) {
+    if starts_with_one_of(heading, &[NOTE, LEFT_OUT, "## For more"]) {
         usize::MAX
     } else if heading.starts_with(AFTER_NOTE) {
         2
@@ -250,7 +273,8 @@ pub fn is_own_heading(line: &str) -> bool {
         "The last request", "Session: ", "Warnings", "The user's earlier words", "Todos",
         "Files that its edit tools", "The repository now", "Latest test, build", "Its last commits",
         "Commits and pushes with", "The last plan (", "The agent's summary",
-        "Reports from subagents", "Recent turns (",
+        "Reports from subagents", "Recent turns (", "The task in hand", "The whole session",
+        "Changed files", "Its changes", "For more",
     ];
     let markers = [STOPPED, LEFT_OUT, NOTE, AFTER_NOTE, start_of(INHERITED)];
     let words = line.strip_prefix("## ").unwrap_or_default();

@@ -1,12 +1,15 @@
 //! Finding a value again once it is known to be a secret.
 
 use std::io;
+use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::decode::Decoded;
+use super::names::mentions_a_secret;
 use super::random::pieces;
-use super::{Secret, head, searcher};
+use super::{Secret, head, is_one_of, leading, searcher, tail};
 use crate::model::Material;
 
 /// Of a longer secret, only the start is looked for.
@@ -41,20 +44,25 @@ impl Echoes {
     }
 
     pub fn find(&self, text: &str, material: Material) -> Vec<Secret> {
+        let mut found = self.find_as_spelled(text, material);
+        if let Some(decoded) = Decoded::without_escapes(text) {
+            for secret in self.find_as_spelled(&decoded.text, material) {
+                let span = decoded.original(&secret.span);
+                found.push(Secret { span, ..secret });
+            }
+        }
+        found
+    }
+
+    fn find_as_spelled(&self, text: &str, material: Material) -> Vec<Secret> {
         let mut found = Vec::new();
         for hit in self.searcher.find_iter(text) {
             let (value, kind) = &self.spellings[hit.pattern()];
             let mut span = hit.range();
             if value.len() >= MAX_BYTES - 4 {
-                span.end += super::leading(&text[span.end..], |byte| byte.is_ascii_graphic());
+                span.end += leading(&text[span.end..], |byte| byte.is_ascii_graphic());
             }
-            let is_glued = text[..span.start].ends_with(char::is_alphanumeric)
-                || text[span.end..].starts_with(char::is_alphanumeric);
-            // A password that is a word or a number must not take its like out of other words,
-            // out of the user's sentences, or out of a path.
-            let is_meant = !is_ordinary(value)
-                || !(is_glued || matches!(material, Material::Words | Material::Identifier));
-            if is_meant {
+            if !is_ordinary(value) || is_used_as_password(text, &span, material) {
                 found.push(Secret {
                     span,
                     kind,
@@ -68,12 +76,37 @@ impl Echoes {
     /// Whether an output may hold one of the values, even escaped or cut short.
     pub fn may_be_in(&self, output: impl io::Read) -> bool {
         let starts = self.spellings.iter().map(|(spelling, _)| {
-            let piece = pieces(spelling).find(|piece| piece.len() >= 4);
+            let piece = pieces(spelling).find(|piece| piece.len() >= 3);
             head(piece.unwrap_or(spelling), 6)
         });
         let searcher = AhoCorasick::new(starts).expect("it is smaller than the other searcher");
         searcher.stream_find_iter(output).next().is_some()
     }
+}
+
+/// A password may be the project's own name. So a plain word goes only where it is given as one,
+/// and never from code, a path or the user's sentences.
+fn is_used_as_password(text: &str, span: &Range<usize>, material: Material) -> bool {
+    let (before, after) = (tail(&text[..span.start], 40), &text[span.end..]);
+    let is_glued =
+        before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
+    if is_glued
+        || matches!(
+            material,
+            Material::Code | Material::Words | Material::Identifier
+        )
+    {
+        return false;
+    }
+    let lead = before.trim_end_matches([' ', '"', '\'', '`', ':', '=']);
+    let word_before = lead.rsplit([' ', '\n']).next().unwrap_or_default();
+    is_one_of(
+        word_before,
+        &[
+            "with", "using", "is", "was", "try", "trying", "tried", "-p", "/",
+        ],
+    ) || mentions_a_secret(word_before)
+        || (before.ends_with(':') && after.starts_with('@'))
 }
 
 /// A short word or number is in every text by chance.
@@ -95,7 +128,6 @@ fn spellings_of(value: &str) -> impl Iterator<Item = String> {
         // The sentence may have ended with this.
         value.trim_end_matches(['!', '?']).to_owned(),
         utf8_percent_encode(&decoded, IN_ADDRESS).to_string(),
-        decoded.escape_default().to_string(),
         decoded.into_owned(),
     ]
     .into_iter()

@@ -158,7 +158,7 @@ fn is_plain_password(name: &Name, value: &str, looks: Looks, slot: Slot) -> bool
 }
 
 /// Few words that stand alone in code or in a message are long and end otherwise.
-fn has_common_ending(word: &str) -> bool {
+pub fn has_common_ending(word: &str) -> bool {
     let endings = [
         "ion", "ing", "ed", "ble", "ent", "nce", "ity", "ive", "ly", "ful",
     ];

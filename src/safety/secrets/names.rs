@@ -58,7 +58,8 @@ pub const CUES: &[(&str, Role)] = &[
     ("wi-fi", Role::Login), ("userlist", Role::Login), ("user:", Role::Login),
     ("username", Role::Login), (".sign(", Role::Login), (":5432:", Role::Login),
     ("net user", Role::Login), ("add_user", Role::Login), ("env add", Role::Login),
-    ("securestring", Role::Login), ("signtool", Role::Login),
+    ("securestring", Role::Login), ("signtool", Role::Login), ("mysqli(", Role::Login),
+    (".env", Role::Vague),
 ];
 
 #[rustfmt::skip]
@@ -269,6 +270,11 @@ pub fn is_of_something_public(name: &str) -> bool {
     // `h1` is what Go calls its checksums.
     name == "h1"
         || words(name).any(|word| is_one_of(word, PUBLIC_WORDS) || is_one_of(word, &["signature"]))
+}
+
+/// Whether a word after "password" makes that part of a longer name, as "field" does.
+pub fn is_about_word(word: &str) -> bool {
+    is_one_of(word, ABOUT_WORDS)
 }
 
 /// Whether a value speaks of a secret, as the name of a header or a variable does.

@@ -2,7 +2,7 @@
 
 use super::looks::words;
 use super::random::{is_hex, is_pattern, is_random, oddness, pieces};
-use super::{has_digit, is_capitalised, is_one_of, leading};
+use super::{has_digit, has_lowercase, has_uppercase, is_capitalised, is_one_of, leading};
 use crate::base::text::starts_with_one_of;
 
 /// Keywords, types, states, and the passwords of every tutorial.
@@ -10,18 +10,18 @@ use crate::base::text::starts_with_one_of;
 const COMMON_VALUES: &[&str] = &[
     "admin", "any", "argument", "auto", "basic", "bearer", "bool", "boolean", "bytes", "changeit",
     "changeme", "default", "development", "disabled", "empty", "enabled", "encrypted", "false",
-    "guest", "hashed", "hidden", "include", "inherit", "integer", "keyring", "localhost", "masked",
-    "missing", "mysql", "nil", "none", "null", "nullptr", "number", "object", "omit", "option",
-    "optional", "pass", "passwd", "password", "postgres", "production", "prompt", "required",
-    "root", "same-origin", "secret", "sensitive", "str", "string", "text", "todo", "token", "true",
-    "undefined", "unknown", "unset", "user", "username", "value", "varchar",
+    "incorrect", "guest", "hashed", "hidden", "include", "inherit", "integer", "keyring",
+    "localhost", "masked", "missing", "mysql", "nil", "none", "null", "nullptr", "number", "object",
+    "omit", "option", "optional", "pass", "passwd", "password", "postgres", "production", "prompt",
+    "required", "root", "same-origin", "secret", "sensitive", "str", "string", "text", "todo",
+    "token", "true", "undefined", "unknown", "unset", "user", "username", "value", "varchar",
 ];
 
 /// Words by which a value says that it is made up.
 #[rustfmt::skip]
 const MADE_UP_WORDS: &[&str] = &[
     "bad", "bar", "change", "changeme", "dummy", "example", "fake", "foo", "here", "insert",
-    "invalid", "mock", "my", "placeholder", "redacted", "replace", "sample", "some", "test",
+    "invalid", "mock", "placeholder", "redacted", "replace", "sample", "some", "test",
     "testing", "wrong", "xxx", "xxxx", "xxxxx", "your",
 ];
 
@@ -136,11 +136,15 @@ fn is_made_up(value: &str) -> bool {
     let is_plain = value
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || "_-. ".contains(c));
-    let is_like_password = is_capitalised(value) && has_digit(value);
+    let is_like_password = has_uppercase(value) && has_lowercase(value) && has_digit(value);
+    // Whoever writes more than `my-api-key` has made a secret of their own.
+    let says_made_up = |word| {
+        is_one_of(word, MADE_UP_WORDS) || (is_one_of(word, &["my"]) && words(value).count() <= 3)
+    };
     let says_so = is_plain
         && !is_like_password
         && words(value).count() * 3 <= value.len()
-        && words(value).any(|word| is_one_of(word, MADE_UP_WORDS))
+        && words(value).any(says_made_up)
         && !is_random(value)
         && !pieces(value).any(is_hex);
     says_so || is_pattern(value)

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use crate::base::paths;
 use crate::safety::secrets::lines::{line_after, line_before, without_gutter};
 use crate::safety::secrets::{is_one_of, leading};
 
@@ -13,8 +12,8 @@ use crate::safety::secrets::{is_one_of, leading};
 #[rustfmt::skip]
 const ORDINARY_NAMES: &[&str] = &[
     "admin", "administrator", "agent", "alpine", "amber", "apple", "bash", "bill", "build",
-    "builder", "chase", "chip", "circleci", "claude", "client", "cloud", "code", "coder",
-    "codespace", "codex", "core", "cursor", "data", "debian", "default", "demo", "deploy",
+    "builder", "chase", "chip", "circleci", "client", "cloud", "code", "coder",
+    "codespace", "core", "data", "debian", "default", "demo", "deploy",
     "developer", "devops", "docker", "drew", "ec2-user", "frank", "gitpod", "grace", "grant",
     "guest", "home", "hope", "hunter", "jack", "jenkins", "june", "kali", "linux", "local", "main",
     "mark", "miles", "nick", "nobody", "node", "office", "owner", "page", "pierce", "postgres",
@@ -27,8 +26,8 @@ const ORDINARY_NAMES: &[&str] = &[
 #[rustfmt::skip]
 const LEADS: &[&str] = &[
     "/home/", "/users/", "\\users\\", "\\users\\\\", "\\/home\\/", "\\/users\\/", "-home-",
-    "-users-", "home%2f", "users%2f", "users%5c", "pytest-of-", "user=", "logname=", "username=",
-    "chown ", "chown -r ",
+    "-users-", "home%2f", "users%2f", "users%5c", "pytest-of-", "/tmp/", "/media/", "/scratch/",
+    "/var/mail/", "user=", "logname=", "username=", "chown ", "chown -r ",
 ];
 
 pub struct Account {
@@ -80,7 +79,7 @@ impl Account {
         }
         !self.is_ordinary
             || text.trim() == self.name
-            || is_in_path(before, after)
+            || (is_in_path(before, after) && !text[..span.start].ends_with("/users/"))
             || is_in_listing(before, after)
             || is_in_listing(without_gutter(before), after)
     }
@@ -94,7 +93,7 @@ fn starts_word(before: &str) -> bool {
     }
 }
 
-/// Whether it is a whole part of an absolute path. It is not in `/dev/null` or `src/dev`.
+/// Whether it is where systems put a user's folder. It is not in `/dev/null` or `/api/admin`.
 fn is_in_path(before: &str, after: &str) -> bool {
     let goes_on = after
         .trim_start_matches('.')
@@ -102,11 +101,7 @@ fn is_in_path(before: &str, after: &str) -> bool {
     if LEADS.iter().any(|lead| before.ends_with(lead)) {
         return !goes_on || before.ends_with('-');
     }
-    let ends_path = |c: char| c.is_whitespace() || "\"'`=(,<>[".contains(c);
-    let path = before.rsplit(ends_path).next().unwrap_or_default();
-    // Deeper down it is more likely a project's folder, as in `/srv/shop/config/dev`.
-    let is_near_root = paths::is_absolute(path) && (2..=3).contains(&path.matches('/').count());
-    (is_near_root && path.ends_with('/') || path == "~") && !goes_on
+    before.rsplit(' ').next() == Some("~") && !goes_on
 }
 
 /// Whether it is an owner in `ls -l` or `ps`, in the output of `id`, or in a shell's prompt.

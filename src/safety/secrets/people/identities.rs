@@ -1,15 +1,16 @@
 //! People's names and e-mail addresses, as git prints and takes them.
 
 use super::{EMAIL, NAME};
+use crate::base::text::starts_with_one_of;
 use crate::model::Material;
 use crate::safety::secrets::lines::{line_after, line_before, without_gutter};
 use crate::safety::secrets::values::Value;
-use crate::safety::secrets::{Secret, is_one_of, leading, span_of, tail, trailing};
+use crate::safety::secrets::{Secret, head, is_one_of, leading, span_of, tail, trailing};
 
 /// Mailboxes that are nobody's own.
 const SHARED_MAILBOXES: &[&str] = &["git", "noreply", "no-reply", "test", "user", "you", "root"];
 
-/// In source code an address is a fixture or a contact, and the code must stay as it is.
+/// In source code an address is a fixture or a contact, so none is learnt from there.
 pub fn find(text: &str, material: Material) -> Vec<Secret> {
     let mut found = Vec::new();
     if matches!(material, Material::Code | Material::Identifier) {
@@ -30,7 +31,7 @@ pub fn find(text: &str, material: Material) -> Vec<Secret> {
         let line = line_before(text, span.start);
         if let Some(before) = line.strip_suffix('<') {
             add(address, EMAIL);
-            if let Some(name) = name_at_end(before) {
+            if let Some(name) = name_at_end(before).filter(|name| !is_tool(name)) {
                 add(name, NAME);
             }
         } else if is_labelled_as_own(line)
@@ -53,7 +54,36 @@ pub fn find(text: &str, material: Material) -> Vec<Secret> {
             }
         }
     }
+    for line in text.lines() {
+        if let Some(name) = name_in_blame(line) {
+            add(name, NAME);
+        }
+    }
+    if let Some((_, section)) = text.split_once("[user]")
+        && let Some((_, rest)) = head(section, 200).split_once("name =")
+        && let Some(name) = name_after("name = ", rest.lines().next().unwrap_or_default())
+    {
+        add(name, NAME);
+    }
     found
+}
+
+/// The name in `3f9a1c07 (Ada Byron 2024-05-04 09:00:00 +0000 12) …`.
+fn name_in_blame(line: &str) -> Option<&str> {
+    let line = head(line, 200).trim_start_matches('^');
+    if leading(line, |byte| byte.is_ascii_hexdigit()) < 7 {
+        return None;
+    }
+    let (_, rest) = line.split_once(" (")?;
+    let date = rest
+        .find(" 20")
+        .filter(|at| rest.get(at + 5..at + 6) == Some("-"))?;
+    name_after("Author: ", &rest[..date]).filter(|name| *name != "Not Committed Yet")
+}
+
+/// A service's name is an ordinary term elsewhere.
+fn is_tool(name: &str) -> bool {
+    name.contains("[bot]") || starts_with_one_of(name, &["Claude", "GitHub", "Test", "test"])
 }
 
 fn address_around(text: &str, at: usize) -> Option<&str> {
@@ -110,8 +140,5 @@ fn name_after<'a>(label: &str, rest: &'a str) -> Option<&'a str> {
         && name
             .chars()
             .all(|c| c.is_alphanumeric() || " .-'".contains(c));
-    let is_tool = ["Claude", "Test", "test"]
-        .iter()
-        .any(|it| name.starts_with(it));
-    (is_name && !is_tool).then_some(name)
+    (is_name && !is_tool(name)).then_some(name)
 }

@@ -154,15 +154,22 @@ fn password_of_login(login: &str) -> Option<&str> {
 /// What `echo … |` pipes into the command that follows it on the line.
 fn echoed(line: &str) -> Option<&str> {
     let (before_pipe, _) = line.rsplit_once('|')?;
-    let start = before_pipe
-        .rfind("echo ")
-        .or(before_pipe.rfind("printf "))?;
-    let printed = words_of(&before_pipe[start..]).pop()?;
+    let printed = printed_by(before_pipe)?;
     Some(
         printed
             .split_once(':')
             .map_or(printed, |(_, password)| password),
     )
+}
+
+/// The last word of an `echo` or a `printf`.
+pub(super) fn printed_by(command: &str) -> Option<&str> {
+    let start = command.rfind("echo ").or(command.rfind("printf "))?;
+    let words = words_of(head(&command[start..], MAX_COMMAND_BYTES));
+    words[1.min(words.len())..]
+        .iter()
+        .copied()
+        .rfind(|word| !word.is_empty())
 }
 
 /// The words of a command without their quotes. They may also be given as a list of strings.

@@ -1,10 +1,10 @@
 //! Files that are there to hold secrets, where a value needs no telling name.
 
-use super::Page;
+use super::{Page, commands};
 use crate::model::Material;
 use crate::safety::secrets::decode::text_in_base64;
 use crate::safety::secrets::judge::{Slot, is_secret};
-use crate::safety::secrets::lines::without_gutter;
+use crate::safety::secrets::lines::{grepped_file, without_gutter};
 use crate::safety::secrets::looks::Looks;
 use crate::safety::secrets::names::{Name, Role, is_of_something_public};
 use crate::safety::secrets::values::Value;
@@ -14,15 +14,15 @@ const PASSWORD: Name = Name::unspoken(Role::Password);
 
 pub(super) fn find(page: &mut Page) {
     let text = page.text;
-    let lines = text.lines().map(without_gutter);
     match page.material {
-        Material::Key => in_key_file(page, lines.collect()),
-        Material::Settings => {
-            for line in lines {
-                in_setting(page, line.trim());
-            }
+        Material::Key => in_key_file(page, text.lines().map(without_gutter).collect()),
+        // An edit may replace a value alone.
+        Material::Settings
+            if Looks::of(head(text.trim(), 200)).stands_out() && !text.contains(['=', ':']) =>
+        {
+            page.add(text.trim(), PASSWORD.role.kind());
         }
-        _ => {}
+        _ => in_lines_of_files(page),
     }
     if page.material == Material::Settings || text.contains(":5432:") {
         for line in text.lines() {
@@ -37,6 +37,43 @@ pub(super) fn find(page: &mut Page) {
                 in_kubernetes_secret(page, document);
             }
         }
+    }
+}
+
+/// A text may itself say which file a line is of: grep and diffs do, and commands that write one.
+fn in_lines_of_files(page: &mut Page) {
+    let mut material = page.material;
+    for line in page.text.lines() {
+        if let Some(path) = line.strip_prefix("+++ ") {
+            material = Material::of_file(path.trim());
+        } else if let Some((command, path)) = redirection(line) {
+            if line.contains("<<") {
+                material = Material::of_file(path);
+            } else if let Some(printed) = commands::printed_by(command) {
+                in_written_line(page, printed, Material::of_file(path));
+            }
+        }
+        if grepped_file(line).map_or(material, Material::of_file) == Material::Settings {
+            in_setting(page, without_gutter(line).trim());
+        }
+    }
+}
+
+/// The command and the path in `COMMAND > PATH`.
+fn redirection(line: &str) -> Option<(&str, &str)> {
+    let (command, rest) = line.rsplit_once("> ")?;
+    Some((
+        command.trim_end_matches('>'),
+        Value::at_start(rest, true).text,
+    ))
+}
+
+fn in_written_line(page: &mut Page, line: &str, material: Material) {
+    if material == Material::Key {
+        page.judge(&PASSWORD, line, Slot::Literal);
+    } else if material == Material::Settings {
+        in_setting(page, line);
+        in_pgpass(page, line);
     }
 }
 

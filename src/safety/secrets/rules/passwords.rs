@@ -23,6 +23,12 @@ pub(super) fn find_anywhere(page: &mut Page) {
         return;
     }
     let text = page.text;
+    // The user's whole answer to "What is the password?"
+    if page.material == Material::Words
+        && is_word_and_number(text.trim().trim_end_matches(char::is_lowercase))
+    {
+        return page.add(text.trim(), Role::Password.kind());
+    }
     let is_in_password = |byte: u8| byte.is_ascii_alphanumeric() || b"!#@$%^&*?_-~".contains(&byte);
     let mut done = 0;
     for sign in memchr::memchr3_iter(b'!', b'#', b'@', text.as_bytes()) {
@@ -128,8 +134,10 @@ fn is_generated_with_symbols(word: &str) -> bool {
 /// As `Marlinosprey482` is, and `TestLogin42` is not.
 fn is_word_and_number(word: &str) -> bool {
     let digits = trailing(word, |byte| byte.is_ascii_digit());
-    word.bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    word.len() <= MAX_BYTES
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         && words(word).count() == 2
         && has_uppercase(word)
         && has_lowercase(word)

@@ -8,9 +8,11 @@ use crate::model::Material;
 use crate::safety::secrets::judge::{self, Slot};
 use crate::safety::secrets::lines::{line_after, line_before, lines_below};
 use crate::safety::secrets::looks::Looks;
-use crate::safety::secrets::names::{Name, Role, is_of_something_public};
+use crate::safety::secrets::names::{
+    Name, Role, is_about_word, is_of_something_public, mentions_a_secret,
+};
 use crate::safety::secrets::values::{self, Value, is_expression, is_quote};
-use crate::safety::secrets::{REACH_BYTES, head, is_one_of, tail};
+use crate::safety::secrets::{REACH_BYTES, has_uppercase, head, is_one_of, tail};
 
 const MAX_WORDS: usize = 10;
 
@@ -72,11 +74,23 @@ fn after_name<'a>(page: &Page<'a>, name: &Name, rest: &'a str) -> Option<&'a str
         }
         if is_linked || may_link(page, name, previous, word) {
             let value = Value::at_start(page.from(word).trim_start_matches(['*', ':', '(']), false);
+            // Quotes set even a plain word apart, unless it is a state such as "hashed".
+            let is_given =
+                previous == "is" && value.is_quoted && !page.before(value.text).ends_with('`');
+            if is_given
+                && name.role == Role::Password
+                && !judge::has_common_ending(value.text)
+                && judge::is_secret(name, value.text, Slot::Literal)
+            {
+                return Some(value.text);
+            }
             if let Some(secret) = secret_in(page, name, value, is_linked) {
                 return Some(secret);
             }
         }
-        if ends_sentence(word) {
+        if ends_sentence(word)
+            || (previous.is_empty() && is_about_word(word) && !is_one_of(word, OTHER_LINKS))
+        {
             break;
         }
         previous = word;
@@ -100,7 +114,7 @@ fn ends_sentence(word: &str) -> bool {
 
 /// As in "here is the token for staging:", with the token on a line of its own.
 fn below_name<'a>(page: &Page<'a>, name: &Name, rest: &str) -> Option<&'a str> {
-    if !rest.trim_end().ends_with([':', '：']) {
+    if !rest.trim_end().ends_with([':', '：']) && rest.trim() != "is" {
         return None;
     }
     let lines = lines_below(page.text, page.span_of(rest).start);
@@ -136,7 +150,7 @@ fn before_name<'a>(page: &Page<'a>, name: &Name) -> Option<&'a str> {
 /// As in "log in with admin / …" and `login("bob", "…")`.
 fn after_user<'a>(page: &Page<'a>, rest: &'a str) -> Option<&'a str> {
     rest.match_indices(['/', ',', ':'])
-        .take(6)
+        .take(24)
         .find_map(|(at, sign)| {
             let (user, after) = (&rest[..at], &rest[at + 1..]);
             let is_pair = if sign == "," {
@@ -202,6 +216,8 @@ fn is_unusual(word: &str, is_linked: bool) -> bool {
         Looks::Random => true,
         Looks::Chosen => !is_ordinary && (is_linked || word.len() >= 8),
         Looks::Hex => is_linked && word.len() >= 32,
+        // As `passwordHash2` is, and `password123` is not.
+        Looks::Numbered if mentions_a_secret(word) && has_uppercase(word) => false,
         Looks::Numbered | Looks::Number => is_linked,
         _ => false,
     }

@@ -65,7 +65,8 @@ fn on_same_line<'a>(before: &str, name: &Name, after: &'a str) -> Option<Linked<
 
     // A name that ends a path is a file's, and `::` is part of a longer name.
     let is_file = before.ends_with('/') && rest.starts_with([':', ' ']) && !is_quoted;
-    if is_file || rest.starts_with("::") || before.ends_with("::") {
+    let is_in_arn = before.ends_with(':') && tail(before, 80).contains("arn:");
+    if is_file || is_in_arn || rest.starts_with("::") || before.ends_with("::") {
         return None;
     }
     if name.is("identified") {

@@ -4,10 +4,11 @@ mod link;
 mod place;
 
 use super::Page;
-use crate::safety::secrets::head;
-use crate::safety::secrets::judge::Slot;
+use crate::model::Material;
+use crate::safety::secrets::judge::{Slot, is_secret};
 use crate::safety::secrets::names::{Name, Role};
 use crate::safety::secrets::values::{self, Value, is_quote};
+use crate::safety::secrets::{has_digit, has_lowercase, head};
 use link::Link;
 use place::Place;
 
@@ -34,9 +35,27 @@ pub(super) fn find(page: &mut Page, name: &Name) {
         return;
     };
     page.judge(name, value.text, slot);
+    if slot == Slot::Data && matches!(name.role, Role::Password | Role::Secret) {
+        find_as_dotenv_reads(page, name, value);
+    }
     // Terraform's plans give the old value and the new one.
     if let Some(new) = page.after(value.text).strip_prefix("\" -> ") {
         page.judge(name, Value::at_start(new, false).text, slot);
+    }
+}
+
+/// In a `.env` file a value runs to the end of its line, and single quotes hold no variable.
+fn find_as_dotenv_reads(page: &mut Page, name: &Name, value: Value) {
+    if value.is_quoted {
+        let is_literal = page.before(value.text).ends_with('\'') && has_digit(value.text);
+        if is_literal && value.text.starts_with('$') && has_lowercase(value.text) {
+            page.add(value.text, name.role.kind());
+        }
+    } else if page.material == Material::Settings && !value.text.is_empty() {
+        let line = up_to(head(page.from(value.text), 200), &['\n', '#']).trim_end();
+        if !line.contains('=') && is_secret(name, value.text, Slot::Data) {
+            page.add(line, name.role.kind());
+        }
     }
 }
 

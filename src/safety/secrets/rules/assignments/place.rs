@@ -21,12 +21,24 @@ pub struct Place<'a> {
     lead: &'a str,
     after: &'a str,
     is_in_backticks: bool,
+    /// The line above gives a user's name.
+    follows_user: bool,
 }
 
 impl<'a> Place<'a> {
     pub fn of(page: &Page<'a>, name: &'a Name, link: Link, value: Value<'a>) -> Self {
         let line = line_before(page.text, page.span_of(name.text).start);
+        let above = line_before(
+            page.text,
+            page.text
+                .floor_char_boundary(page.span_of(line).start.saturating_sub(1)),
+        );
+        let label_above = without_gutter(above)
+            .split([':', '='])
+            .next()
+            .unwrap_or_default();
         Self {
+            follows_user: is_one_of(label_above.trim(), &["user", "username", "login", "email"]),
             name,
             link,
             value,
@@ -125,6 +137,11 @@ impl<'a> Place<'a> {
             Link::Tight if name.is_variable() || is_property => Slot::Data,
             Link::Tight | Link::Default => Slot::Literal,
             Link::Sign if is_whole_line && is_variable => Slot::Data,
+            Link::Sign
+                if is_whole_line && self.follows_user && self.material == Material::Words =>
+            {
+                Slot::Literal
+            }
             Link::Space if self.is_in_netrc() || self.follows_env() => Slot::Data,
             Link::Space if self.material == Material::Words => Slot::Near,
             Link::Space if self.is_whole_argument() => Slot::Literal,
