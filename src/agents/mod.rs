@@ -13,7 +13,7 @@ mod host;
 mod injected;
 mod jobs;
 mod limits;
-mod patch;
+pub mod patch;
 mod records;
 mod store;
 mod tools;

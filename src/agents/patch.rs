@@ -12,13 +12,13 @@ pub fn edits(patch: &str, cwd: Option<&str>) -> Vec<FileEdit> {
             continue;
         };
         let change = match verb {
-            "Add File" => Change::Write(added_lines(body)),
+            "Add File" => Change::Create(added_lines(body)),
             "Update File" => change_of_diff(body),
             "Delete File" => Change::Delete,
             // This follows the "Update File" heading of the file that is moved.
             "Move to" => {
                 if let Some(moved) = edits.last_mut() {
-                    moved.change = Change::Delete;
+                    moved.change = Change::MoveTo(paths::resolve(cwd, path.trim()));
                 }
                 change_of_diff(body)
             }
@@ -38,18 +38,39 @@ fn added_lines(body: &str) -> String {
         .collect()
 }
 
+/// An empty hunk, at the line that a heading such as `@@ -3,2 +4,5 @@` gives.
+fn hunk_under(heading: &str) -> Replacement {
+    let ranges = heading.strip_prefix("@@ -").unwrap_or_default();
+    let new_range = ranges.split_once(" +").unwrap_or_default().1;
+    let start = new_range.split([',', ' ']).next().unwrap_or_default();
+    Replacement {
+        is_whole_lines: true,
+        line: start.parse::<u32>().ok().map(|line| line as usize),
+        ..Replacement::default()
+    }
+}
+
 /// Reads the hunks of a unified diff as replacements.
 pub fn change_of_diff(diff: &str) -> Change {
     let is_file_header = |line: &&str| line.starts_with("--- ") || line.starts_with("+++ ");
     let mut hunks = Vec::new();
-    let mut hunk = Replacement::default();
+    let mut hunk = hunk_under("");
+    let mut last_sign = b' ';
     for line in diff.lines().skip_while(is_file_header) {
         if line.starts_with("@@") {
-            hunks.push(std::mem::take(&mut hunk));
+            hunks.push(std::mem::replace(&mut hunk, hunk_under(line)));
         }
         // Some models leave out the space before an empty line of context.
         let sign = line.bytes().next().unwrap_or(b' ');
         let text = line.get(1..).unwrap_or_default();
+        // This is `\ No newline at end of file`, which is about the line before it.
+        if sign == b'\\' && last_sign != b'+' {
+            hunk.old.pop();
+        }
+        if sign == b'\\' && last_sign != b'-' {
+            hunk.new.pop();
+        }
+        last_sign = sign;
         if matches!(sign, b' ' | b'-') {
             hunk.old.extend([text, "\n"]);
         }

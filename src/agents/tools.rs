@@ -229,6 +229,7 @@ impl Does {
                         old: item.first_of(old).text()?.into(),
                         new: item.first_of(new).text()?.into(),
                         everywhere: item.first_of(everywhere).is_true(),
+                        ..Replacement::default()
                     })
                 };
                 let replacements = match arguments.first_of(list).parse::<Vec<Members>>() {

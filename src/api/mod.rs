@@ -4,12 +4,14 @@
 //! here prints or asks. The JSON has types of its own, so that no change to the model or the facts
 //! can change it by accident, and all their text has passed the request's gate.
 
+pub mod diff;
 pub mod export;
 mod failure;
 pub mod handoff;
 pub mod import;
 pub mod install;
 pub mod list;
+pub mod page;
 pub mod preview;
 mod request;
 pub mod resume;

@@ -62,6 +62,11 @@ pub enum Code {
     ClientRunning,
     GitUnavailable,
 
+    // A patch is not all that the session did, or will not apply.
+    ChangeNotRebuilt,
+    NewFileAssumed,
+    PatchAltered,
+
     // An export or an import has a catch.
     UncommittedChangesStay,
     ContentCapped,

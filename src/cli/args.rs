@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{completions, export, handoff, import, install, list, resume, search, show};
+use super::{completions, diff, export, handoff, import, install, list, resume, search, show};
 use crate::agents::{self, AGENTS};
 use crate::api::Choice;
 use crate::catalog::is_latest;
@@ -54,6 +54,8 @@ pub enum Command {
     Show(show::Args),
     /// Print a prompt that lets another agent carry on a session
     Handoff(handoff::Args),
+    /// Print a session's net edits as a patch
+    Diff(diff::Args),
     /// Find the sessions that hold some words
     Search(search::Args),
     /// Start another agent on a session's handoff (the default at a terminal)

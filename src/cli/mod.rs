@@ -2,11 +2,13 @@
 
 mod args;
 mod completions;
+mod diff;
 mod export;
 mod handoff;
 mod import;
 mod install;
 mod list;
+mod page;
 mod picker;
 mod resume;
 mod screen;
@@ -75,6 +77,7 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         Command::List(args) => list::run(context, &args)?,
         Command::Show(args) => show::run(context, &args)?,
         Command::Handoff(args) => handoff::run(context, &args)?,
+        Command::Diff(args) => diff::run(context, &args)?,
         Command::Search(args) => search::run(context, &args)?,
         Command::Resume(args) => resume::run(context, &args)?,
         Command::Export(args) => export::run(context, &args)?,

@@ -5,14 +5,17 @@ use foldhash::HashMap;
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::time::Time;
-use crate::model::{Act, CallId, Exchange, FileEdit, History, Intent};
+use crate::model::{Act, CallId, Change, Exchange, FileEdit, History, Intent};
 
 /// A call that edits more files than this is loaded once, and not once for each of them.
 const MANY_FILES: usize = 8;
 
 #[derive(Clone)]
 pub struct DatedEdit {
+    /// The last edit that the call makes to the file.
     pub edit: FileEdit,
+    /// What the same call did to the file before that, as a patch may remove a file and add it.
+    pub earlier: Vec<Change>,
     pub at: Option<Time>,
 }
 
@@ -47,13 +50,19 @@ impl<'a> Edits<'a> {
     }
 }
 
-/// The last edit that the call makes to each file.
+/// What the call does to each file.
 fn edits_by_path(history: &History, call: CallId) -> Result<HashMap<Key, DatedEdit>> {
     let turn = history.load_shared(call.turn)?;
-    let mut by_path = HashMap::default();
+    let mut by_path: HashMap<Key, DatedEdit> = HashMap::default();
     if let Some(Act::Edit { edits }) = turn.calls.get(call.order).map(|call| &call.act) {
         for edit in edits {
+            let mut earlier = Vec::new();
+            if let Some(known) = by_path.remove(&Key::of(&edit.path)) {
+                earlier = known.earlier;
+                earlier.push(known.edit.change);
+            }
             let dated = DatedEdit {
+                earlier,
                 edit: edit.clone(),
                 at: turn.at.clone(),
             };

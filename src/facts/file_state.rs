@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::edits::Edits;
+use super::net::replaced;
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::io::files;
@@ -33,36 +34,11 @@ pub fn compare(
     edits: &[&Exchange],
     rest_of_session: Range<i64>,
 ) -> Result<FileState> {
-    let Some(relative) = project.relative(&last.path) else {
-        return Ok(FileState::Unknown);
+    let live = match look(project, &last.path, last.change.is_removal()) {
+        Ok(live) => live,
+        Err(state) => return Ok(state),
     };
-    let was_deleted = matches!(last.change, Change::Delete);
-    match project.dir().join(&relative).symlink_metadata() {
-        Ok(_) if was_deleted => return Ok(FileState::ChangedSince),
-        Err(cause) if files::is_absent(&cause) => {
-            return Ok(if was_deleted {
-                FileState::AsLeft
-            } else {
-                FileState::Missing
-            });
-        }
-        _ => {}
-    }
-    let Some(live) = LiveFile::read(project, &relative) else {
-        return Ok(FileState::Unknown);
-    };
-
     let left = content_left(loader, edits)?;
-    if left.as_deref().is_some_and(|left| plain(left) == live.text) {
-        return Ok(FileState::AsLeft);
-    }
-    // The session's own commands, such as a formatter, change files without a record.
-    if live
-        .modified_millis
-        .is_some_and(|millis| rest_of_session.contains(&millis))
-    {
-        return Ok(FileState::Unknown);
-    }
     // That the last edit is still there would not show that nothing else has changed.
     let is_undone = match &last.change {
         Change::Replace(replacements) => replacements
@@ -70,11 +46,36 @@ pub fn compare(
             .is_some_and(|last| !live.text.contains(plain(&last.new).trim())),
         _ => false,
     };
-    Ok(if left.is_some() || is_undone {
-        FileState::ChangedSince
-    } else {
-        FileState::Unknown
-    })
+    Ok(live.state(left.as_deref(), is_undone, rest_of_session))
+}
+
+/// The same for a file that a command was the last to change. `left` is its content, if known.
+pub fn compare_after_command(
+    project: &Project,
+    path: &str,
+    is_removed: bool,
+    left: Option<&str>,
+    rest_of_session: Range<i64>,
+) -> FileState {
+    match look(project, path, is_removed) {
+        Ok(live) => live.state(left, false, rest_of_session),
+        Err(state) => state,
+    }
+}
+
+/// The file as it is now, or its state if that is settled without its content.
+fn look(
+    project: &Project,
+    path: &str,
+    was_removed: bool,
+) -> std::result::Result<LiveFile, FileState> {
+    let relative = project.relative(path).ok_or(FileState::Unknown)?;
+    match project.dir().join(&relative).symlink_metadata() {
+        Ok(_) if was_removed => Err(FileState::ChangedSince),
+        Err(cause) if files::is_absent(&cause) && was_removed => Err(FileState::AsLeft),
+        Err(cause) if files::is_absent(&cause) => Err(FileState::Missing),
+        _ => LiveFile::read(project, &relative).ok_or(FileState::Unknown),
+    }
 }
 
 struct LiveFile {
@@ -83,6 +84,21 @@ struct LiveFile {
 }
 
 impl LiveFile {
+    fn state(&self, left: Option<&str>, is_undone: bool, rest_of_session: Range<i64>) -> FileState {
+        if left.is_some_and(|left| plain(left) == self.text) {
+            return FileState::AsLeft;
+        }
+        // The session's own commands, such as a formatter, change files without a record.
+        let may_be_own_change = self
+            .modified_millis
+            .is_some_and(|millis| rest_of_session.contains(&millis));
+        if !may_be_own_change && (left.is_some() || is_undone) {
+            FileState::ChangedSince
+        } else {
+            FileState::Unknown
+        }
+    }
+
     fn read(project: &Project, relative: &str) -> Option<Self> {
         let source = Source::open(&files::confined(project.dir(), Path::new(relative))?).ok()?;
         if source.size() > MAX_FILE_BYTES {
@@ -101,7 +117,7 @@ fn content_left(loader: &Edits, edits: &[&Exchange]) -> Result<Option<String>> {
     let mut newest_first: Vec<Replacement> = Vec::new();
     for exchange in edits.iter().rev().take(MAX_EDITS) {
         let whole_file = match loader.load(exchange)?.map(|dated| dated.edit.change) {
-            Some(Change::Write(content)) => Some(content),
+            Some(Change::Write(content) | Change::Create(content)) => Some(content),
             Some(Change::Replace(replacements)) => {
                 newest_first.extend(replacements.into_iter().rev());
                 loader.history.file_before_edit(exchange)
@@ -109,31 +125,11 @@ fn content_left(loader: &Edits, edits: &[&Exchange]) -> Result<Option<String>> {
             _ => return Ok(None),
         };
         if let Some(content) = whole_file {
-            return Ok(newest_first.iter().try_rfold(plain(&content), replaced));
+            let replay = |content: String, replacement| replaced(&content, replacement);
+            return Ok(newest_first.iter().try_rfold(plain(&content), replay));
         }
     }
     Ok(None)
-}
-
-/// Nothing if the replacement does not fit the content.
-fn replaced(content: String, replacement: &Replacement) -> Option<String> {
-    let mut old = plain(&replacement.old);
-    let new = plain(&replacement.new);
-    if old.is_empty() {
-        return content.is_empty().then_some(new);
-    }
-    // When a line's text is deleted, clients delete its line break too.
-    if new.is_empty() && !old.ends_with('\n') && content.contains(&format!("{old}\n")) {
-        old.push('\n');
-    }
-    let count = content.matches(&old).count();
-    let is_clear = count == 1 || (count > 1 && replacement.everywhere);
-    let fits = (content.len() + count * new.len()) as u64 <= MAX_FILE_BYTES;
-    if is_clear && fits {
-        Some(content.replace(&old, &new))
-    } else {
-        None
-    }
 }
 
 /// Clients keep a file's own line endings and byte order mark, but record it without them.

@@ -1,19 +1,15 @@
-//! The files that the session and its subagents changed with their edit tools.
+//! The files that the session and its subagents changed, with edit tools or with commands.
 
-use std::ops::Range;
-
-use foldhash::HashMap;
-
-use super::edits::{DatedEdit, Edits};
 use super::file_state::{self, FileState};
+use super::net::{self, ChangedBy, Extent, Journal, LineCounts, TrackedFile};
 use crate::base::error::Result;
-use crate::base::key::Key;
-use crate::base::parallel;
 use crate::base::project::Project;
-use crate::base::time::Time;
 use crate::base::warning::Warnings;
-use crate::model::{Exchange, Header, History, Intent, Session};
+use crate::model::{Header, History, Session};
 use crate::safety::{Gate, Inert};
+
+/// Lines are counted for the files that were edited last, as far as this many edits reach.
+const MAX_COUNTED_EDITS: usize = 300;
 
 #[derive(Clone)]
 pub struct ChangedFile {
@@ -21,15 +17,16 @@ pub struct ChangedFile {
     pub path: Inert,
     pub turn: usize,
     pub now: FileState,
+    pub by: ChangedBy,
+    pub is_removed: bool,
+    /// The net change, where all of it is known.
+    pub lines: Option<LineCounts>,
 }
 
 /// A changed file whose path has not passed the gate, for those who rewrite it first.
 pub struct EditedFile {
     pub path: String,
     pub last_edit: Moment,
-    /// A subagent in the background works beside the session, so turns do not order their edits.
-    at: Option<Time>,
-    now: FileState,
 }
 
 /// When something happened in a session or in one of its subagents.
@@ -50,6 +47,10 @@ pub struct Work<'a> {
 }
 
 impl Work<'_> {
+    pub fn is_subagents(&self) -> bool {
+        self.under_turn.is_some()
+    }
+
     pub fn moment_of(&self, index: usize) -> Moment {
         match self.under_turn {
             Some(turn) => Moment {
@@ -85,16 +86,26 @@ pub fn visit_work(
 
 /// The changed files alone, in the order of their last edits.
 pub fn edited_files(session: &Session, warnings: &mut Warnings) -> Result<Vec<EditedFile>> {
-    let mut files = Collector::new(&session.header, None);
-    visit_work(&session.history, warnings, |work| files.add(work))?;
-    Ok(files.finish())
+    let mut journal = Journal::new(&session.header, None, Extent::LastEdits(0));
+    visit_work(&session.history, warnings, |work| journal.add(work))?;
+    let edited_file = |file: TrackedFile| EditedFile {
+        last_edit: file.last.moment,
+        path: file.path,
+    };
+    Ok(journal.replay().into_iter().map(edited_file).collect())
 }
 
 pub struct Collector<'a> {
     session: &'a Header,
     /// The folder to compare the files with.
     project: Option<&'a Project>,
-    files: HashMap<Key, EditedFile>,
+    journal: Journal<'a>,
+}
+
+pub struct Collected<'a> {
+    session: &'a Header,
+    project: Option<&'a Project>,
+    files: Vec<TrackedFile>,
 }
 
 impl<'a> Collector<'a> {
@@ -102,104 +113,55 @@ impl<'a> Collector<'a> {
         Self {
             session,
             project,
-            files: HashMap::default(),
+            journal: Journal::new(session, project, Extent::LastEdits(MAX_COUNTED_EDITS)),
         }
     }
 
     pub fn add(&mut self, work: Work) -> Result<()> {
-        let mut edits_by_path: HashMap<Key, Vec<&Exchange>> = HashMap::default();
-        for exchange in work
-            .history
-            .exchanges
-            .iter()
-            .filter(|exchange| exchange.took_effect())
-        {
-            if let Intent::Edit(path) = exchange.intent {
-                edits_by_path.entry(path).or_default().push(exchange);
-            }
+        self.journal.add(work)
+    }
+
+    pub fn finish(self) -> Collected<'a> {
+        Collected {
+            session: self.session,
+            project: self.project,
+            files: self.journal.replay(),
         }
-        let edits = edits_by_path.into_values().collect();
-        let loader = Edits::new(work.history)?;
-        for file in parallel::try_map(edits, 64, |edits| self.file_of(&edits, &loader, work))? {
-            let Some(file) = file else {
-                continue;
-            };
-            let key = Key::of(&file.path);
-            if self
-                .files
-                .get(&key)
-                .is_none_or(|known| file.was_edited_after(known))
-            {
-                self.files.insert(key, file);
-            }
-        }
-        Ok(())
-    }
-
-    /// `edits` are all those of one file, in order.
-    fn file_of(
-        &self,
-        edits: &[&Exchange],
-        loader: &Edits,
-        work: Work,
-    ) -> Result<Option<EditedFile>> {
-        let last = edits[edits.len() - 1];
-        let Some(DatedEdit { edit, at }) = loader.load(last)? else {
-            return Ok(None);
-        };
-        let now = match self.project {
-            Some(project) => {
-                file_state::compare(project, loader, &edit, edits, self.time_left_after(&at))?
-            }
-            None => FileState::Unknown,
-        };
-        Ok(Some(EditedFile {
-            path: edit.path,
-            last_edit: work.moment_of(last.call.turn),
-            at,
-            now,
-        }))
-    }
-
-    /// The milliseconds from an edit to the session's end.
-    fn time_left_after(&self, edit: &Option<Time>) -> Range<i64> {
-        match (edit, &self.session.updated_at) {
-            (Some(edit), Some(end)) => edit.millis()..end.millis(),
-            _ => 0..0,
-        }
-    }
-
-    pub fn last_edit(&self) -> Option<Moment> {
-        self.files.values().map(|file| file.last_edit).max()
-    }
-
-    fn finish(self) -> Vec<EditedFile> {
-        let mut files: Vec<EditedFile> = self.files.into_values().collect();
-        files.sort_by(|a, b| (a.last_edit, &a.path).cmp(&(b.last_edit, &b.path)));
-        files
-    }
-
-    pub fn finish_for_project(self, gate: &Gate) -> Vec<ChangedFile> {
-        let project = self.project;
-        let changed_file = |file: EditedFile| {
-            let relative = project.and_then(|project| project.relative(&file.path));
-            let path = gate.name(&relative.unwrap_or(file.path));
-            ChangedFile {
-                path,
-                turn: file.last_edit.turn + 1,
-                now: file.now,
-            }
-        };
-        self.finish().into_iter().map(changed_file).collect()
     }
 }
 
-impl EditedFile {
-    fn was_edited_after(&self, other: &Self) -> bool {
-        if self.at.is_some() && self.at != other.at {
-            self.at > other.at
-        } else {
-            self.last_edit > other.last_edit
+impl Collected<'_> {
+    /// A check that began before this has not seen all the changes.
+    pub fn last_edit(&self) -> Option<Moment> {
+        self.files.iter().map(|file| file.last.for_checks).max()
+    }
+
+    pub fn for_project(self, gate: &Gate) -> Vec<ChangedFile> {
+        let changed_file = |file: &TrackedFile| {
+            let relative = self.project.and_then(|it| it.relative(&file.path));
+            ChangedFile {
+                path: gate.name(relative.as_ref().unwrap_or(&file.path)),
+                turn: file.last.moment.turn + 1,
+                now: self.state_of(file),
+                by: file.by,
+                is_removed: file.is_removed(),
+                lines: file.line_counts(),
+            }
+        };
+        self.files.iter().map(changed_file).collect()
+    }
+
+    fn state_of(&self, file: &TrackedFile) -> FileState {
+        match (self.project, file.last.now) {
+            (None, _) => FileState::Unknown,
+            (Some(_), Some(state)) => state,
+            (Some(project), None) => file_state::compare_after_command(
+                project,
+                &file.path,
+                file.is_removed(),
+                file.content(),
+                net::time_left_after(file.last.millis, self.session),
+            ),
         }
     }
 }

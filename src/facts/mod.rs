@@ -7,11 +7,13 @@
 mod calls;
 mod checks;
 mod decisions;
+mod diffs;
 mod edits;
 mod file_state;
 mod files;
 mod identity;
 mod inherited;
+mod net;
 mod plan;
 mod published;
 mod recent;
@@ -24,10 +26,12 @@ mod todos;
 mod worktree;
 
 pub use checks::Check;
+pub use diffs::{FileDiff, net_diffs, net_diffs_in};
 pub use file_state::FileState;
 pub use files::{ChangedFile, EditedFile, edited_files};
 pub use identity::Identity;
 pub use inherited::Inherited;
+pub use net::{ChangedBy, LineCounts};
 pub use plan::Plan;
 pub use published::Published;
 pub use recent::{Step, StepKind, recent_steps};
@@ -104,8 +108,9 @@ pub fn gather(
         published.add(work)?;
         checks.add(work)
     })?;
+    let files = files.finish();
     let checks = checks.finish(files.last_edit());
-    let files_changed = files.finish_for_project(gate);
+    let files_changed = files.for_project(gate);
 
     let requests = requests::requests(history, gate)?;
     let inherited = inherited::inherited(session, &requests.handoffs, env, gate, warnings);

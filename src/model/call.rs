@@ -64,9 +64,22 @@ pub struct FileEdit {
 pub enum Change {
     /// The file gets this content.
     Write(String),
+    /// The same, for a file that was not there.
+    Create(String),
     Replace(Vec<Replacement>),
     Delete,
+    /// The same, for a file that had this content.
+    DeleteKnown(String),
+    /// The file gets this path. If it is changed too, an edit of that path follows.
+    MoveTo(String),
     Unknown,
+}
+
+impl Change {
+    /// Whether it leaves no file at its path.
+    pub fn is_removal(&self) -> bool {
+        matches!(self, Self::Delete | Self::DeleteKnown(_) | Self::MoveTo(_))
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -75,6 +88,10 @@ pub struct Replacement {
     pub new: String,
     /// Whether every occurrence of `old` is replaced. Otherwise there must be just one.
     pub everywhere: bool,
+    /// Whether both texts are whole lines, as in a patch. Otherwise they may start or end in one.
+    pub is_whole_lines: bool,
+    /// The number of the line at which `old` starts, once the replacements before it are made.
+    pub line: Option<usize>,
 }
 
 #[derive(Clone, Debug)]

@@ -28,6 +28,11 @@ pub trait Loader: Send + Sync {
     fn file_before_edit(&self, _place: Place) -> Option<String> {
         None
     }
+
+    /// Whether the client says that the edit whose result is at `place` made a new file.
+    fn has_created_file(&self, _place: Place) -> bool {
+        false
+    }
 }
 
 /// Made by a [`super::HistoryBuilder`].
@@ -296,6 +301,11 @@ impl History {
         } else {
             Some(Cow::Borrowed(&output.content))
         }
+    }
+
+    pub fn has_created_file(&self, exchange: &Exchange) -> bool {
+        let place = exchange.answer.map(|answer| self.turns[answer.turn].place);
+        place.is_some_and(|place| self.loader.has_created_file(place))
     }
 
     pub fn file_before_edit(&self, exchange: &Exchange) -> Option<String> {

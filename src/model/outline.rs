@@ -68,6 +68,8 @@ pub enum Intent {
     Print(Material),
     /// It changes the file with this path.
     Edit(Key),
+    /// It runs a command that writes, moves or removes files.
+    ChangeFiles,
     /// It runs this test, build or lint command.
     Check(Key),
     /// It commits, pushes or publishes.
@@ -164,6 +166,9 @@ fn push_marks(call: &Call, marks: &mut Vec<Mark>) {
             let material = Material::of_output(&line);
             if material != Material::Unknown {
                 add(Intent::Print(material));
+            }
+            if !line.file_effects(cwd.as_deref()).is_empty() {
+                add(Intent::ChangeFiles);
             }
         }
         Act::Read { path } => add(Intent::Read(Material::of_file(path))),

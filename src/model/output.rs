@@ -95,6 +95,8 @@ pub enum Detail {
     TodoId(String),
     /// The plan as it was approved, which the user may have edited.
     Plan(String),
+    /// What an edit did to its file, as a unified diff.
+    Diff(String),
     /// The client moved the output out of the transcript, and `content` is only a stub.
     Elsewhere,
 }

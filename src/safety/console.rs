@@ -5,8 +5,10 @@
 )]
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::{Command, Stdio};
 
 use super::{Gate, InertWarning, Printable, TagEscaper, Text};
+use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -46,6 +48,19 @@ impl<'a> Console<'a> {
         self.write(text, &mut out)
             .and_then(|()| out.flush())
             .map_err(Error::printing)
+    }
+
+    /// At a terminal, it goes through the user's pager if that can be started.
+    pub fn print_paged(self, text: &Text, env: &Env) -> Result<()> {
+        let pager = pager(env).filter(|_| Self::output_is_terminal());
+        let Some(mut pager) = pager.and_then(|mut pager| pager.spawn().ok()) else {
+            return self.print(text);
+        };
+        let mut input = pager.stdin.take().expect("its input is piped");
+        // This fails if the user leaves before the end, which is no error.
+        let _ = self.write(text, &mut input);
+        drop(input);
+        pager.wait().map(drop).map_err(Error::printing)
     }
 
     pub fn print_json(self, value: &impl Printable) -> Result<()> {
@@ -95,4 +110,16 @@ impl<'a> Console<'a> {
     pub fn has_colour() -> bool {
         anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
     }
+}
+
+/// An empty `$PAGER` asks for none.
+fn pager(env: &Env) -> Option<Command> {
+    let is_set = env.vars.contains_key(std::ffi::OsStr::new("PAGER"));
+    let line = if is_set { env.var("PAGER")? } else { "less" };
+    let mut words = line.split_whitespace();
+    let mut command = Command::new(env.find_program(words.next()?)?);
+    command.args(words).stdin(Stdio::piped());
+    // As git has it: keep the colours, and do not page what fits one screen.
+    command.env("LESS", env.var("LESS").unwrap_or("FRX"));
+    Some(command)
 }

@@ -20,11 +20,13 @@ mod inert;
 mod input;
 mod json;
 mod memory;
+mod page;
 mod removals;
 mod secrets;
 mod template;
 mod text;
 mod trusted;
+mod verbatim;
 
 pub use clean::strip_colours;
 pub use console::Console;
@@ -34,9 +36,11 @@ pub use inert::Inert;
 pub use input::InertJson;
 pub(crate) use json::printable;
 pub use json::{Printable, TagEscaper};
+pub use page::{Page, Pager};
 pub use template::{Template, Variable};
 pub use text::{Piece, Text};
 pub use trusted::{Reference, Trusted, TrustedPiece};
+pub use verbatim::Verbatim;
 
 /// What these locks guard stays sound even if a thread has panicked.
 fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

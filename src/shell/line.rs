@@ -35,11 +35,16 @@ pub struct CommandLine<'a> {
 }
 
 /// One simple command. Its words keep their quotes.
+#[derive(Clone)]
 pub(super) struct Step<'a> {
     pub words: Vec<&'a str>,
     pub link: Link,
     /// It is in a group of commands that is piped, or sent to the background.
     pub is_masked: bool,
+    /// The body of its here-document, if that has an end.
+    pub heredoc: Option<&'a str>,
+    /// If it is within `(` and `)`, the index of the first step after those.
+    pub subshell_end: Option<usize>,
 }
 
 /// The operator after a step.

@@ -1,9 +1,11 @@
 //! What a shell command line is for, and how to write one. Nothing here runs a command.
 
 mod check;
+mod effects;
 mod evidence;
 mod handoff;
 mod line;
+mod programs;
 mod publish;
 mod quote;
 mod shown;
@@ -11,9 +13,13 @@ mod signs;
 mod split;
 mod supersede;
 mod verdict;
+mod words;
+mod worked;
 
 pub use check::Check;
+pub use effects::{Effect, FileEffect};
 pub use line::CommandLine;
+pub use programs::has_extension;
 pub use quote::{quote, quote_for_host};
 pub use shown::Shown;
 pub use split::first_line_len;

@@ -1,5 +1,5 @@
-//! Splitting a command line at the shell's operators. Comments and the bodies of here-documents
-//! are passed over.
+//! Splitting a command line at the shell's operators. Comments are passed over, and the body of a
+//! here-document is kept apart.
 
 use super::line::{Link, Step};
 
@@ -37,8 +37,9 @@ struct Splitter<'a> {
     at: usize,
     word_start: usize,
     open_quote: Option<u8>,
-    /// The words that end the here-documents whose bodies start on the next line.
-    heredoc_ends: Vec<&'a str>,
+    /// The words that end the here-documents whose bodies start on the next line, each with the
+    /// index of its step.
+    heredoc_ends: Vec<(&'a str, usize)>,
     /// For each open `(`, the number of steps before it.
     open_groups: Vec<usize>,
     /// The same for the group that the last step closed.
@@ -108,9 +109,21 @@ impl<'a> Splitter<'a> {
             }
             [b')', ..] => {
                 self.end_step(Link::Sequence, 1);
-                self.closed_group = self.open_groups.pop();
+                self.close_group();
             }
             _ => {}
+        }
+    }
+
+    fn close_group(&mut self) {
+        self.closed_group = self.open_groups.pop();
+        if let Some(start) = self.closed_group
+            && self.open_groups.len() < MAX_NESTING
+        {
+            let end = self.steps.len();
+            for step in &mut self.steps[start..] {
+                step.subshell_end.get_or_insert(end);
+            }
         }
     }
 
@@ -129,7 +142,7 @@ impl<'a> Splitter<'a> {
         };
         let end = end.trim_matches(['-', '\'', '"', '\\']);
         if !end.is_empty() {
-            self.heredoc_ends.push(end);
+            self.heredoc_ends.push((end, self.steps.len()));
         }
         self.words.push(word);
     }
@@ -145,6 +158,8 @@ impl<'a> Splitter<'a> {
                 words: std::mem::take(&mut self.words),
                 link,
                 is_masked: false,
+                heredoc: None,
+                subshell_end: None,
             });
         } else if closed_group.is_some()
             && let Some(last) = self.steps.last_mut()
@@ -178,13 +193,18 @@ impl<'a> Splitter<'a> {
     }
 
     fn skip_heredocs(&mut self) {
-        for end in std::mem::take(&mut self.heredoc_ends) {
+        for (end, step) in std::mem::take(&mut self.heredoc_ends) {
             let rest = self.command.get(self.at + 1..).unwrap_or_default();
+            let mut body_len = 0;
             for line in rest.split_inclusive('\n') {
                 self.at += line.len();
-                if line.trim() == end {
+                if line.trim_start_matches('\t').trim_end() == end {
+                    if let Some(step) = self.steps.get_mut(step) {
+                        step.heredoc = Some(&rest[..body_len]);
+                    }
                     break;
                 }
+                body_len += line.len();
             }
         }
         self.word_start = self.at + 1;

@@ -133,6 +133,8 @@ pub struct Progress<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub struct ToolUseResult<'a> {
+    #[serde(rename = "type")]
+    pub kind: Json<'a>,
     pub status: Json<'a>,
     pub agent_id: Json<'a>,
     /// A workflow's launch has this.

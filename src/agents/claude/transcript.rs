@@ -399,4 +399,9 @@ impl Loader for Transcript {
         });
         original.ok()?
     }
+
+    fn has_created_file(&self, place: Place) -> bool {
+        let says_so = |record: &Record| Some(record.tool_use_result.kind.is("create"));
+        matches!(self.with_record(place, says_so), Ok(Some(true)))
+    }
 }

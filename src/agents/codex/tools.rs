@@ -124,13 +124,14 @@ fn applied_patch(input: &str, cwd: Option<&str>) -> Option<Act> {
     };
     for (path, file) in &files {
         let change = match (file["type"].as_str(), file["content"].as_str()) {
-            (Some("add"), Some(content)) => Change::Write(content.into()),
+            (Some("add"), Some(content)) => Change::Create(content.into()),
+            (Some("delete"), Some(content)) => Change::DeleteKnown(content.into()),
             (Some("delete"), _) => Change::Delete,
             _ => patch::change_of_diff(file["unified_diff"].as_str().unwrap_or_default()),
         };
         match file["move_path"].as_str() {
             Some(new_path) => {
-                add(path, Change::Delete);
+                add(path, Change::MoveTo(paths::resolve(cwd, new_path)));
                 add(new_path, change);
             }
             None => add(path, change),

@@ -216,7 +216,10 @@ impl<'a> Entry<'a> {
             }
             "toolResult" => {
                 let outcome = Outcome::of_error_flag(message.is_error.is_true());
-                let output = Output::new(message.tool_call_id.id(), text(), outcome);
+                let mut output = Output::new(message.tool_call_id.id(), text(), outcome);
+                if let Some(diff) = message.details.get("patch").nonblank() {
+                    output.detail = Detail::Diff(diff);
+                }
                 Some(Turn::answering([annotation::result(
                     self.reader_import,
                     output,

@@ -2,6 +2,7 @@
 //! stays flat however long the session is.
 
 mod range;
+mod stretch;
 mod turn;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,11 +11,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::ser::{Serialize, SerializeSeq, Serializer};
 
 pub use range::TurnRange;
+pub use stretch::Entry;
 pub use turn::{Limits, TurnJson};
 
 use super::list::SessionJson;
 use super::{Choice, Request, Result};
-use crate::base::error::{self, Error};
+use crate::base::error;
 use crate::base::parallel;
 use crate::base::time::Time;
 use crate::base::warning::{Code, Warnings};
@@ -71,7 +73,7 @@ pub fn show<'a>(request: &'a Request, choice: Choice, options: Options) -> Resul
         ..
     } = request.open(choice)?;
     let selected = match options.turns {
-        Some(range) => turns_in(range, &history)?,
+        Some(range) => range.indexes(history.turns.len())?.collect(),
         None => turns_in_context(&history, &mut warnings),
     };
     if history.turns.is_empty() {
@@ -91,15 +93,6 @@ pub fn show<'a>(request: &'a Request, choice: Choice, options: Options) -> Resul
         cut_turns: AtomicUsize::new(0),
         warnings: Mutex::new(warnings),
     })
-}
-
-fn turns_in(range: TurnRange, history: &History) -> error::Result<Vec<usize>> {
-    let count = history.turns.len();
-    if range.first > count.max(1) {
-        let message = format!("there is no turn {}: the session has {count}", range.first);
-        return Err(Error::bad_input(message));
-    }
-    Ok((range.first - 1..range.last.min(count)).collect())
 }
 
 fn turns_in_context(history: &History, warnings: &mut Warnings) -> Vec<usize> {
@@ -170,7 +163,7 @@ impl Show<'_> {
         self.cut_turns.store(0, Ordering::Relaxed);
         let mut rest = &self.selected[..];
         let batches = std::iter::from_fn(|| {
-            let batch = rest.split_off(..self.batch_len(rest))?;
+            let batch = rest.split_off(..self.batch_len(rest, BATCH_BYTES))?;
             if batch.is_empty() {
                 None
             } else {
@@ -185,10 +178,10 @@ impl Show<'_> {
     }
 
     /// How many of the turns at `indexes` go into the next batch.
-    fn batch_len(&self, indexes: &[usize]) -> usize {
+    fn batch_len(&self, indexes: &[usize], max_bytes: u64) -> usize {
         let mut bytes = 0;
         let mut len = 0;
-        while len < indexes.len().min(BATCH_TURNS) && bytes < BATCH_BYTES {
+        while len < indexes.len().min(BATCH_TURNS) && bytes < max_bytes {
             bytes += u64::from(self.history.turns[indexes[len]].place.len);
             len += 1;
         }

@@ -1,12 +1,35 @@
 //! A range of turns, as users write it.
 
+use std::ops::Range;
 use std::str::FromStr;
+
+use crate::base::error::{self, Error};
+use crate::safety::Trusted;
 
 /// Turn numbers, inclusive at both ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TurnRange {
-    pub(super) first: usize,
-    pub(super) last: usize,
+    first: usize,
+    last: usize,
+}
+
+impl TurnRange {
+    /// Its turns' indexes, in a history of `count` turns.
+    pub fn indexes(self, count: usize) -> error::Result<Range<usize>> {
+        if self.first > count.max(1) {
+            let message = format!("there is no turn {}: the session has {count}", self.first);
+            return Err(Error::bad_input(message));
+        }
+        Ok(self.first - 1..self.last.min(count))
+    }
+
+    pub fn as_option(self) -> Trusted {
+        if self.last == usize::MAX {
+            Trusted::fill("--turns {}..", &[&self.first])
+        } else {
+            Trusted::fill("--turns {}..{}", &[&self.first, &self.last])
+        }
+    }
 }
 
 impl FromStr for TurnRange {

@@ -149,6 +149,10 @@ fn uncommitted(
     let parts = within.iter().map(|part| part.to_string_lossy() + "/");
     let prefix: String = parts.collect();
     let states: HashMap<&str, FileState> = files.iter().map(|it| (&*it.path, it.now)).collect();
+    let is_in_changed_folder = |path: &str| {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        folders.any(|folder| states.contains_key(folder))
+    };
     let mut uncommitted = Vec::new();
     for file in &status.files {
         let path = gate.name(file.path.strip_prefix(&prefix).unwrap_or(&file.path));
@@ -156,6 +160,8 @@ fn uncommitted(
             _ if file.is_conflicted => Some(false),
             Some(FileState::AsLeft) if !file.has_hidden_change => Some(true),
             Some(FileState::AsLeft | FileState::Unknown) => None,
+            // A command can move, copy or remove a whole folder.
+            None if is_in_changed_folder(&path) => None,
             _ => Some(false),
         };
         uncommitted.push(Uncommitted {
