@@ -48,11 +48,12 @@ pub fn diff(request: &Request, choice: Choice, options: &Options) -> Result<Diff
         Some(range) => range.indexes(session.history.turns.len())?,
         None => 0..usize::MAX,
     };
-    let (files, mut warnings) = gate.settled(|| {
+    let (mut files, mut warnings) = gate.settled(|| {
         let mut warnings = session.warnings.clone();
         let files = facts::net_diffs_in(turns.clone(), &session, gate, &mut warnings);
         files.map(|files| (files, warnings))
     })?;
+    files.retain(|file| !(options.is_plain && file.is_outside));
     for file in files.iter().filter(|_| options.is_plain) {
         if file.verbatim.has_control_tags(gate) {
             let message = format!(

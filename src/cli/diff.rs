@@ -68,17 +68,16 @@ fn patch(files: &[FileJson], gate: &Gate) -> Text {
     let mut text = Text::default();
     for patch in files.iter().filter_map(|file| file.patch.as_ref()) {
         let mut is_in_header = true;
-        for line in patch.lines(gate) {
+        text.push(&patch.to_text(gate, |line| {
             is_in_header = line.starts_with("diff ") || (is_in_header && !line.starts_with('@'));
             if !is_coloured {
-                text.push(&line);
+                Style::new()
             } else if is_in_header {
-                text.push_styled(Style::new().bold(), &line);
+                Style::new().bold()
             } else {
-                text.push_styled(style_of(&line), &line);
+                style_of(line)
             }
-            text.push(&"\n");
-        }
+        }));
     }
     text
 }

@@ -13,7 +13,7 @@ use crate::shell::has_extension;
 
 #[derive(Clone)]
 pub struct FileDiff {
-    /// From the repository's root.
+    /// From the repository's root, unless it is outside that.
     pub path: Inert,
     /// The number of the last edit's turn.
     pub turn: usize,
@@ -24,6 +24,8 @@ pub struct FileDiff {
     pub lines: Option<LineCounts>,
     /// If not, it has only pieces of the file, in a form that git passes over.
     pub is_for_git: bool,
+    /// Such a file, as one of another worktree, is only for reading.
+    pub is_outside: bool,
 }
 
 /// In the order of their last edits. What cannot be rebuilt becomes a warning. Call it within
@@ -64,10 +66,14 @@ struct Names {
 
 impl Writer<'_> {
     fn diff_of(&mut self, file: &TrackedFile) -> Option<FileDiff> {
-        let Some(names) = self.names_of(file) else {
-            self.warn(&file.path, "it is, or was, outside the repository");
-            return None;
-        };
+        let names = self.names_of(file);
+        let is_outside = names.is_none();
+        let names = names.unwrap_or_else(|| Names {
+            old: self
+                .gate
+                .name(file.moved_from.as_ref().unwrap_or(&file.path)),
+            new: self.gate.name(&file.path),
+        });
         let path = names.new.clone();
         let is_for_git = match file.comparison() {
             Comparison::Unknown if file.is_removed() => {
@@ -91,7 +97,12 @@ impl Writer<'_> {
             Comparison::Parts(hunks) => hunks.can_be_applied(),
             Comparison::Whole { .. } => !file.lacks_creation(),
         };
-        self.warn_of_gaps(file, &path, is_for_git);
+        if is_outside {
+            self.warn(&path, "it is, or was, outside the repository");
+        } else {
+            self.warn_of_gaps(file, &path, is_for_git);
+        }
+        let is_for_git = is_for_git && !is_outside;
 
         let material = Material::of_file(&file.path);
         let verbatim = self.gate.patch(material, |prepare| {
@@ -114,6 +125,7 @@ impl Writer<'_> {
             verbatim,
             lines: file.line_counts(),
             is_for_git,
+            is_outside,
         })
     }
 

@@ -165,3 +165,57 @@ impl Collected<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents;
+    use crate::model::{Act, Call, Change, FileEdit, HistoryBuilder, Outcome, Output, Turn};
+
+    fn write(path: &str, content: &str) -> Act {
+        let edit = FileEdit {
+            path: path.into(),
+            change: Change::Write(content.into()),
+        };
+        Act::Edit { edits: vec![edit] }
+    }
+
+    #[test]
+    fn lines_are_counted_for_the_files_that_were_edited_last() {
+        let mut acts = vec![write("early", "1\n")];
+        acts.extend(vec![write("late", "1\n2\n"); MAX_COUNTED_EDITS]);
+        acts.push(Act::Run {
+            command: "echo 3 >> late && echo 1 > made && rm gone".into(),
+            cwd: None,
+        });
+        let mut history = HistoryBuilder::default();
+        for act in acts {
+            history.push_in_memory(Turn::calling(Call {
+                act,
+                ..Call::default()
+            }));
+            history.push_in_memory(Turn::answering([Output::new(None, "", Outcome::Succeeded)]));
+        }
+        let session = history.finish_in_memory(Header::default());
+
+        let mut files = Collector::new(&session.header, None);
+        visit_work(&session.history, &mut Warnings::default(), |it| {
+            files.add(it)
+        })
+        .unwrap();
+        let files = files
+            .finish()
+            .for_project(&Gate::new(true, agents::vocabulary()));
+        let told: Vec<_> = files
+            .iter()
+            .map(|it| (&*it.path, it.by, it.is_removed, it.lines.map(|it| it.added)))
+            .collect();
+        let expected = [
+            ("early", ChangedBy::Edit, false, None),
+            ("gone", ChangedBy::Shell, true, None),
+            ("late", ChangedBy::Edit, false, Some(3)),
+            ("made", ChangedBy::Shell, false, Some(1)),
+        ];
+        assert_eq!(told, expected);
+    }
+}

@@ -8,6 +8,7 @@ use crate::model::envelope::QUOTE;
 const MAX_LINES: usize = 1500;
 /// A page must have this much room beside its frame, or reading would take for ever.
 const MIN_BODY_BYTES: usize = 100;
+const MAX_HEADING_BYTES: usize = 100;
 /// Both ends of a piece of a line may have to be defused, which makes it longer.
 const DEFUSING_BYTES: usize = 8;
 
@@ -63,7 +64,7 @@ impl Pager<'_> {
             end == text.len() && opening.len() + body.len() + footer(&next).len() <= self.max_bytes;
         if !is_whole {
             // A budget that does for the first page must do for the later ones too.
-            let needed = self.banner.len() + footer_bytes + 3 * MIN_BODY_BYTES;
+            let needed = self.banner.len() + footer_bytes + MAX_HEADING_BYTES + MIN_BODY_BYTES;
             let has_room = self.max_bytes >= opening.len() + footer_bytes + MIN_BODY_BYTES;
             if !has_room || (self.start == 0 && self.max_bytes < needed) {
                 let message = format!("--max-bytes {} is too small for a page", self.max_bytes);

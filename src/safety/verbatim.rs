@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Gate, Inert, Printable, Trusted};
+use anstyle::Style;
+
+use super::{Gate, Inert, Printable, Text, Trusted};
 use crate::model::Material;
 
 /// It has passed the gate, but keeps the carriage returns that end its lines.
@@ -79,17 +81,23 @@ impl Verbatim {
         Inert::new(self.text.replace("\r\n", "\n"))
     }
 
-    /// Whether [`Self::lines`] has to respell a tag.
+    /// Whether [`Self::to_text`] has to respell a tag.
     pub fn has_control_tags(&self, gate: &Gate) -> bool {
         let defused = gate.vocabulary.tags.defuse_compound_tags(&self.text);
         matches!(defused, Cow::Owned(_))
     }
 
-    /// Each without its line feed. Hosts act on `@path` and `<file>` only in the user's
-    /// messages, so in a patch those stay. A tag such as `</system-reminder>` does not.
-    pub fn lines(&self, gate: &Gate) -> Vec<Trusted> {
-        let text = gate.vocabulary.tags.defuse_compound_tags(&self.text);
-        let lines = text.split_terminator('\n');
-        lines.map(|line| Trusted(line.into())).collect()
+    /// With each line in the style that `style_of` gives it.
+    ///
+    /// Hosts act on `@path` and `<file>` only in the user's messages, so in a patch those stay. A
+    /// tag such as `</system-reminder>` does not.
+    pub fn to_text(&self, gate: &Gate, mut style_of: impl FnMut(&str) -> Style) -> Text {
+        let defused = gate.vocabulary.tags.defuse_compound_tags(&self.text);
+        let mut text = Text::default();
+        for line in defused.split_terminator('\n') {
+            text.push_styled(style_of(line), &Trusted(line.into()));
+            text.push(&"\n");
+        }
+        text
     }
 }

@@ -116,7 +116,7 @@ impl CommandLine<'_> {
         }
         let parts = step.parts();
         let mut add = |path: Option<String>, effect, is_redirection| {
-            if let Some(path) = path.filter(|path| !path.starts_with("/dev/")) {
+            if let Some(path) = path.filter(|path| !is_device(path)) {
                 effects.push(FileEffect {
                     path,
                     effect,
@@ -174,6 +174,10 @@ impl CommandLine<'_> {
             words => programs::printed(words),
         }
     }
+}
+
+fn is_device(path: &str) -> bool {
+    path.starts_with("/dev/") || paths::file_name(path).eq_ignore_ascii_case("nul")
 }
 
 fn may_change_files(step: &Step) -> bool {

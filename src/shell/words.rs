@@ -125,7 +125,8 @@ pub(super) fn literal(word: &str) -> Option<String> {
             (Some(quote), _) if c == quote => open_quote = None,
             (None, '\'' | '"') => open_quote = Some(c),
             (None | Some('"'), '$' | '`') | (None, '*' | '?' | '[' | '{') => return None,
-            (None, '\\') => text.push(chars.next()?),
+            // Before a letter it is a Windows path's, which shells read in different ways.
+            (None, '\\') => text.push(chars.next().filter(|c| !c.is_alphanumeric())?),
             (Some('"'), '\\') => match chars.next()? {
                 escaped @ ('$' | '`' | '"' | '\\') => text.push(escaped),
                 '\n' => {}
@@ -155,6 +156,7 @@ mod tests {
             ("\"$HOME/a\"", None),
             ("`pwd`/a", None),
             ("*.rs", None),
+            (r"src\a.rs", None),
             ("a.{rs,go}", None),
             ("'open", None),
         ] {

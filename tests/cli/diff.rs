@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::support::{APP, Home, Transcript, codes, column, files, json_lines, noise, seeded};
 
+const TIME: &str = "2026-06-01T09:00:00Z";
+
 type Tree = BTreeMap<String, String>;
 
 fn tree(files: &[(&str, &str)]) -> Tree {
@@ -39,7 +41,7 @@ fn applied(home: &Home, args: &[&str], before: &[(&str, &str)]) -> Tree {
 
 /// A Codex session that logged these changes, each as one patch.
 fn codex(changes: &[Value]) -> Home {
-    let record = |kind, payload| json!({"timestamp": "2026-06-01T09:00:00Z", "type": kind, "payload": payload});
+    let record = |kind, payload| json!({"timestamp": TIME, "type": kind, "payload": payload});
     let id = "01900000-0000-7000-8000-000000000001";
     let mut records = vec![
         record(
@@ -72,14 +74,14 @@ fn steps() -> impl Strategy<Value = Vec<(usize, usize, usize)>> {
 }
 
 /// A file of distinct lines, and what each step makes of it.
-fn versions(steps: &[(usize, usize, usize)], line_end: &str) -> Vec<String> {
+fn versions(steps: &[(usize, usize, usize)], line_end: &str, ending: &str) -> Vec<String> {
     let mut lines: Vec<String> = (0..25).map(|it| format!("line {it}.{line_end}")).collect();
-    let mut versions = vec![lines.concat()];
+    let mut versions = vec![lines.concat() + ending];
     for (step, (place, removed, added)) in steps.iter().enumerate() {
         let at = place % (lines.len() + 1);
         let new = (0..*added).map(|it| format!("step {step}, {it}.{line_end}"));
         lines.splice(at..lines.len().min(at + removed), new);
-        versions.push(lines.concat());
+        versions.push(lines.concat() + ending);
     }
     versions.dedup();
     versions
@@ -100,7 +102,7 @@ proptest! {
         ending in "|no line break",
         name in "a\\.txt|my dir/é \"b\"\\.txt",
     ) {
-        let versions: Vec<_> = versions(&steps, &line_end).into_iter().map(|it| it + &ending).collect();
+        let versions = versions(&steps, &line_end, &ending);
         let mut session = Transcript::new();
         session.user("Go");
         for (number, pair) in versions.windows(2).enumerate() {
@@ -115,9 +117,10 @@ proptest! {
     fn hunks_alone_give_a_patch_that_makes_the_final_content(
         steps in steps(),
         context in 1_usize..4,
+        ending in "|no line break",
     ) {
-        let versions = versions(&steps, "\n");
-        let change = |pair| json!({"a.txt": {"type": "update", "unified_diff": hunks(pair, context)}});
+        let versions = versions(&steps, "\n", &ending);
+        let change = |pair| json!({"a.txt": {"unified_diff": hunks(pair, context)}});
         let home = codex(&Vec::from_iter(versions.windows(2).map(change)));
         let after = applied(&home, &["diff"], &[("a.txt", &versions[0])]);
         prop_assert_eq!(&after["a.txt"], versions.last().unwrap());
@@ -125,7 +128,7 @@ proptest! {
 
     #[test]
     fn so_do_hunks_without_line_numbers(steps in steps()) {
-        let versions: Vec<_> = versions(&steps, "\n").into_iter().map(|it| it + "end\n").collect();
+        let versions = versions(&steps, "\n", "end\n");
         let mut session = Transcript::new();
         session.user("Go");
         for pair in versions.windows(2) {
@@ -183,6 +186,44 @@ fn codex_says_what_it_added_deleted_and_moved() {
 }
 
 #[test]
+fn pis_own_diff_places_an_edit_that_starts_within_a_line() {
+    fn message(id: &str, parent: Option<&str>, message: Value) -> Value {
+        json!({"type": "message", "id": id, "parentId": parent, "message": message})
+    }
+    let input = json!({"path": "a.py", "edits": [{"oldText": "(a)", "newText": "(b)"}]});
+    let call = json!({"type": "toolCall", "id": "c", "name": "edit", "arguments": input});
+    let details = json!({"patch": "--- a.py\n+++ a.py\n@@ -1,2 +1,2 @@\n-f(a)\n+f(b)\n end\n"});
+    let result = json!({"role": "toolResult", "toolCallId": "c", "details": details});
+    let records = [
+        json!({"type": "session", "version": 3, "id": "s", "timestamp": TIME, "cwd": APP}),
+        message("1", None, json!({"role": "user", "content": "Go"})),
+        message(
+            "2",
+            Some("1"),
+            json!({"role": "assistant", "content": [call]}),
+        ),
+        message("3", Some("2"), result),
+    ];
+    let home = Home::new();
+    let path = home.write("pi.jsonl", json_lines(records));
+    let args = ["pi", "diff", path.to_str().unwrap()];
+    let after = applied(&home, &args, &[("a.py", "f(a)\nend\n")]);
+    assert_eq!(after, tree(&[("a.py", "f(b)\nend\n")]));
+}
+
+#[test]
+fn paths_start_at_the_top_of_the_checkout() {
+    let home = Home::new();
+    home.write("repo/.git/HEAD", "");
+    home.write("repo/web/index.html", "");
+    let cwd = home.path.join("repo/web").display().to_string();
+    let mut session = Transcript::numbered(1, &cwd);
+    home.add(session.user("Go").write("a.js", "1\n"));
+    let after = applied(&home, &["diff", "--cwd", &cwd], &[]);
+    assert_eq!(after, tree(&[("web/a.js", "1\n")]));
+}
+
+#[test]
 fn a_range_of_turns_starts_from_what_the_earlier_ones_left() {
     let mut session = Transcript::new();
     session.user("Go").write("a.txt", "1\n");
@@ -222,7 +263,11 @@ fn what_cannot_be_rebuilt_is_named_and_the_rest_applies() {
         assert!(errors.contains(name), "{name}: {errors}");
     }
     let json = home.json(&["diff"]);
-    assert_eq!(column(&json["files"], "is_for_git"), ["false", "true"]);
+    assert_eq!(
+        column(&json["files"], "is_for_git"),
+        ["false", "true", "false"]
+    );
+    assert!(!home.text(&["diff"]).contains("elsewhere"));
     assert_eq!(codes(&json), ["change_not_rebuilt"; 5]);
 }
 

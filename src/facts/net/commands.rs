@@ -84,7 +84,7 @@ pub fn first_reads(history: &History, limit: usize) -> Result<HashMap<String, Ca
                 reads.insert(path, exchange.call);
             }
             Act::Run { command, cwd } => {
-                // With anything more in the line, its success would not show that the file is there.
+                // The success of a longer line would not show that the file is there.
                 if let [Shown::File(path)] = CommandLine::parse(&command).shown()[..]
                     && !command.contains(['|', ';', '&', '\n'])
                 {

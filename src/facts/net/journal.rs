@@ -278,7 +278,8 @@ fn before_of(
     if matches!(dated.edit.change, Change::Create(_)) && dated.earlier.is_empty() {
         return Before::Absent;
     }
-    if !is_content_wanted && !(is_first && is_write) {
+    let may_have_made_it = is_first && is_write;
+    if !is_content_wanted && !may_have_made_it {
         return Before::Unknown;
     }
     if is_write && work.history.has_created_file(exchange) {

@@ -79,7 +79,7 @@ impl TrackedFile {
         self.learn(before);
         match action {
             Action::Change(Change::Write(content) | Change::Create(content)) => {
-                if may_be_new {
+                if may_be_new || (self.seems_new && self.original == Original::Unknown) {
                     self.original = Original::PresumedAbsent;
                 }
                 self.set(Latest::Content(content));
@@ -117,7 +117,9 @@ impl TrackedFile {
                 self.set(Latest::Removed);
             }
             Before::Content(content) => {
-                if self.original == Original::Unknown {
+                if self.original == Original::Unknown && self.seems_new && content.is_empty() {
+                    self.original = Original::PresumedAbsent;
+                } else if self.original == Original::Unknown {
                     self.lacks_start = !self.is_as_found();
                     self.original = Original::Content(content.clone());
                 }
