@@ -34,9 +34,10 @@ pub fn describe(call: &Call, folder: Option<&str>, max: usize, gate: &Gate) -> I
 
 fn verb_of(edit: &FileEdit) -> &'static str {
     match edit.change {
-        Change::Write(_) => "Write",
-        Change::Delete => "Delete",
-        _ => "Edit",
+        Change::Write(_) | Change::Create(_) => "Write",
+        Change::Delete | Change::DeleteKnown(_) => "Delete",
+        Change::MoveTo(_) => "Move",
+        Change::Replace(_) | Change::Unknown => "Edit",
     }
 }
 

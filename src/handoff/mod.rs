@@ -112,7 +112,16 @@ pub fn make(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Res
 fn gather(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Result<Gathered> {
     let mut warnings = session.warnings.clone();
     let facts = facts::gather(session, options.project, env, gate, &mut warnings)?;
-    let net_diffs = Vec::new();
+    let mut net_diffs = Vec::new();
+    if matches!(options.delivery, Delivery::Standalone) {
+        // Its warnings are about applying the patches, and these are only read.
+        for diff in facts::net_diffs(session, gate, &mut Warnings::default())? {
+            net_diffs.push(Said {
+                turn: diff.turn,
+                text: diff.patch,
+            });
+        }
+    }
     Ok(Gathered {
         facts,
         net_diffs,

@@ -2,8 +2,8 @@
 
 use super::fit::{Commands, Fitted, Omission};
 use crate::facts::{
-    ChangedFile, Check, Facts, Inherited, Published, Report, Said, Step, StepKind, Stopped, Todo,
-    Uncommitted, Worktree,
+    ChangedFile, Check, Facts, Inherited, LineCounts, Published, Report, Said, Step, StepKind,
+    Stopped, Todo, Uncommitted, Worktree,
 };
 use crate::model::envelope;
 use crate::safety::{Inert, InertWarning, Trusted, Variable};
@@ -249,6 +249,16 @@ fn changed_file(file: &ChangedFile) -> Variable {
         ("path", (&file.path).into()),
         ("turn", file.turn.into()),
         ("now", name_of(file.now)),
+        ("by", name_of(file.by)),
+        ("removed", file.is_removed.into()),
+        ("lines", file.lines.map(lines).into()),
+    ])
+}
+
+fn lines(counts: LineCounts) -> Variable {
+    Variable::map([
+        ("added", counts.added.into()),
+        ("removed", counts.removed.into()),
     ])
 }
 

@@ -226,7 +226,7 @@ fn checks_are_the_latest_run_of_each_and_fixed_failures_are_not_news() {
     t.bash("go vet ./... | head", "", false)
         .bash("go test ./... | tail", "--- FAIL: TestX", false);
     t.bash("git commit -m 'x; cargo build'", "", false)
-        .bash("cat <<EOF > x\nmake test\nEOF", "", false)
+        .bash("cat <<EOF > /tmp/x\nmake test\nEOF", "", false)
         .bash("ls test", "", false);
     for _ in 0..100 {
         t.say(&"Chatter. ".repeat(30));

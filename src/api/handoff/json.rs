@@ -75,6 +75,10 @@ printable! {
         path: Inert,
         turn: usize,
         now: &'static str,
+        by: &'static str,
+        removed: bool,
+        lines_added: Option<usize>,
+        lines_removed: Option<usize>,
     }
 
     struct Check {
@@ -216,6 +220,10 @@ impl From<facts::ChangedFile> for ChangedFile {
             path: file.path,
             turn: file.turn,
             now: file.now.into(),
+            by: file.by.into(),
+            removed: file.is_removed,
+            lines_added: file.lines.map(|lines| lines.added),
+            lines_removed: file.lines.map(|lines| lines.removed),
         }
     }
 }

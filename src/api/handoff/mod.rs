@@ -6,9 +6,9 @@ use std::path::Path;
 
 pub use json::HandoffJson;
 
+use super::page::{has_line_break, program_name};
 use super::{Choice, Request, Result};
 use crate::agents;
-use crate::base::error::Error;
 use crate::base::project::Project;
 use crate::catalog;
 use crate::handoff::{self, Delivery, Part};
@@ -66,15 +66,7 @@ fn of_session(
     reference: &Reference,
     options: &Options,
 ) -> Result<HandoffJson> {
-    // A model may have written the command, and a line break would let it write a label.
-    if has_line_break(options.program) {
-        return Err(Error::bad_input("--program must be one line").into());
-    }
-    #[expect(
-        clippy::disallowed_methods,
-        reason = "the caller says what it calls this program"
-    )]
-    let program = Trusted::vouched(options.program);
+    let program = program_name(options.program)?;
     let template = options.template.map(|path| request.env.expand(path));
     let repeated = repeated_options(request, options);
     let limit = agents::callers_output_limit(request.env);
@@ -97,10 +89,6 @@ fn of_session(
         template: template.as_deref(),
     };
     Ok(handoff::make(session, &options, request.env, &request.gate)?.into())
-}
-
-fn has_line_break(text: &str) -> bool {
-    text.contains(['\n', '\r', '\u{2028}', '\u{2029}'])
 }
 
 /// The options that the command for the next part needs to make the same prompt.
