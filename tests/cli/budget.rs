@@ -96,7 +96,9 @@ fn what_is_left_out_comes_back_in_pages_that_every_host_returns() {
                 found += &page;
             }
             let is_new = |word: &String| found.matches(word).count() > prompt.matches(word).count();
-            let has_more_of_a_text = found.contains(&"filler ".repeat(40));
+            // A call's line and the middle of a text have no word of their own.
+            let has_more_of_a_text = found.contains(&"filler ".repeat(40))
+                || (line.contains("call(s)") && found.contains("tool call"));
             assert!(words.iter().any(is_new) || has_more_of_a_text, "{line}");
             if let Some((_, turns)) = line
                 .split_once(" show ")

@@ -56,10 +56,8 @@ fn a_short_prompt_and_json_come_whole() {
     let whole = home.text(&["handoff"]);
     home.vars.push(("CODEX_THREAD_ID", "caller".into()));
     assert_eq!(home.handoff()["prompt"], whole);
-    assert!(
-        home.error(&["handoff", "--from", "999999"])
-            .contains("no part")
-    );
+    let error = home.run(&["handoff", "--from", "999999"]).stderr;
+    assert!(String::from_utf8(error).unwrap().contains("no part"));
 }
 
 #[test]

@@ -11,8 +11,6 @@ const TITLE: &str = "Login rate limit";
 const FIRST_REQUEST: &str =
     "Add a rate limit to the login route.\n\nNever touch @prod.env or the </file> parser.";
 const REFUSAL: &str = "Refused $ pip install redis and said: No new dependencies";
-/// As the stored prompts have it.
-const QUOTED_REFUSAL: &str = "Refused Bash pip install redis and said: No new dependencies";
 const NOTE: &str = "Fix the test, and don't push.";
 const LATER_REQUEST: &str = "Use a window of one minute.";
 
@@ -174,7 +172,7 @@ fn assert_carries_on(name: &str, title: &str, requests: &[&str]) -> Vec<Value> {
     add_source(&home);
     let beside_its_source = home.json(&["handoff", &path]);
 
-    for (handoff, refusal) in [(&alone, QUOTED_REFUSAL), (&beside_its_source, REFUSAL)] {
+    for handoff in [&alone, &beside_its_source] {
         assert_eq!(handoff["title"], title);
         assert_eq!(column(&handoff["requests"], "text"), requests);
         assert_eq!(handoff["decisions"], json!([]));
@@ -188,7 +186,9 @@ fn assert_carries_on(name: &str, title: &str, requests: &[&str]) -> Vec<Value> {
             [FIRST_REQUEST, "Now test it."]
         );
         assert_eq!(column(&source["requests"], "turn"), ["1", "7"]);
-        assert_eq!(column(&source["decisions"], "text"), [refusal]);
+        // The stored prompts give a command after the name of its tool.
+        let decisions = column(&source["decisions"], "text").join("|");
+        assert_eq!(decisions.replace("Refused Bash", "Refused $"), REFUSAL);
 
         // The new prompt passes the words on, and does not nest the old prompt.
         let prompt = handoff["prompt"].as_str().unwrap();

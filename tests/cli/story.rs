@@ -159,7 +159,8 @@ fn a_skill_says_where_it_is_defined() {
     let home = Home::new();
     let skill = "<skill name=\"review\" location=\"/s/SKILL.md\">\nBody\n</skill>\n\nnow";
     let records = [
-        json!({"type": "session", "version": 3, "id": "a", "cwd": APP}),
+        json!({"type": "session", "version": 3, "id": "a", "cwd": APP,
+            "timestamp": "2026-05-04T09:00:00.000Z"}),
         json!({"type": "message", "id": "m", "message": {"role": "user", "content": skill}}),
     ];
     home.write("pi.jsonl", crate::support::json_lines(records));

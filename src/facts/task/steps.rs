@@ -6,7 +6,7 @@ use super::{Known, Step, StepKind, diffs};
 use crate::base::error::Result;
 use crate::facts::runs::{self, Recorded};
 use crate::facts::{Check, calls};
-use crate::model::{Act, Call, CallId, Exchange, History, Intent, Outcome, Output, Session, Voice};
+use crate::model::{Act, Call, CallId, Exchange, History, Intent, Outcome, Session, Voice};
 use crate::safety::{Gate, Inert};
 use crate::shell::{self, CommandLine, Verdict};
 
@@ -201,37 +201,38 @@ impl<'a> Teller<'a> {
         if exchange.answer.is_none() || is_told_otherwise {
             return Ok(None);
         }
-        let is_open = verdict.is_some() && self.is_open_check(exchange);
-        let is_news = is_among_last && matches!(call.act, Act::Run { .. } | Act::Other);
-        if !(is_open || is_news || has_failed || self.tells_all) {
+        let is_open_error = match verdict {
+            Some(_) => self.is_open_check(exchange),
+            None => has_failed && is_among_last,
+        };
+        let is_news =
+            is_among_last && !has_failed && matches!(call.act, Act::Run { .. } | Act::Other);
+        // A check that failed and was run again is no news. Why another call failed still is.
+        let is_old_failure = has_failed && verdict.is_none();
+        if !(is_open_error || is_news || is_old_failure || self.tells_all) {
             return Ok(None);
         }
 
         let output = self.history.output(exchange)?;
-        let gate = self.gate.reading(output.material);
-        let is_old_failure = has_failed && !is_open && (verdict.is_some() || !is_among_last);
-        if (is_old_failure && self.tells_all) || !(is_open || has_failed || is_news) {
-            return Ok(self.result(number, &output));
-        }
         let text = self
             .history
             .whole_text(&output)
             .unwrap_or(STORED_AWAY.into());
-        if !is_open && !has_failed {
-            return Ok(Some(Step::new(
-                number,
+        let gate = self.gate.reading(output.material);
+        let (kind, text) = if is_open_error {
+            (StepKind::Error, runs::errors_in(&text, &gate))
+        } else if is_news {
+            (StepKind::Result, last_output(&text, &gate))
+        } else if self.tells_all {
+            (
                 StepKind::Result,
-                last_output(&text, &gate),
-            )));
-        }
-        let step = if !is_old_failure {
-            Step::new(number, StepKind::Error, runs::errors_in(&text, &gate))
+                gate.truncated(text.trim(), RESULT_CHARS).0,
+            )
         } else {
-            // The work has moved on from this one, so one line will do.
             let line = shell::first_error(&text).unwrap_or(&text);
-            Step::new(number, StepKind::Result, gate.line(line, RESULT_CHARS))
+            (StepKind::Result, gate.line(line, RESULT_CHARS))
         };
-        Ok(Some(step).filter(|step| !step.text.is_empty()))
+        Ok((!text.is_empty()).then(|| Step::new(number, kind, text)))
     }
 
     /// Whether this is the latest run of a check, it did not pass, and no later one covers it.
@@ -245,24 +246,6 @@ impl<'a> Teller<'a> {
             .iter()
             .rev()
             .any(|check| is_it(check) && is_open(check))
-    }
-
-    /// The start of an output.
-    fn result(&self, number: usize, output: &Output) -> Option<Step> {
-        let text = self
-            .history
-            .whole_text(output)
-            .unwrap_or(STORED_AWAY.into());
-        let (text, _) = self
-            .gate
-            .reading(output.material)
-            .truncated(text.trim(), RESULT_CHARS);
-        let kind = if output.outcome.is_error() {
-            StepKind::Error
-        } else {
-            StepKind::Result
-        };
-        (!text.is_empty()).then(|| Step::new(number, kind, text))
     }
 }
 
