@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::Context;
 use super::args::ChoiceArgs;
 use crate::api::Result;
-use crate::api::handoff::{self, Audience, DEFAULT_MAX_BYTES, HandoffJson, Options};
+use crate::api::handoff::{self, Audience, DEFAULT_MAX_BYTES, HandoffJson, Options, PartStart};
 use crate::safety::clipboard::{self, Copied};
 use crate::safety::{Console, Text};
 
@@ -29,9 +29,9 @@ pub struct Args {
     shape: Shape,
 
     /// Where a part starts, for a host that gets the prompt in parts
-    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    #[arg(long, value_name = "PLACE")]
     #[arg(conflicts_with_all = ["standalone", "copy", "json"])]
-    from: usize,
+    from: Option<PartStart>,
 }
 
 /// The options that shape a prompt.
@@ -82,10 +82,12 @@ impl Shape {
 
 pub fn run(context: &Context, args: &Args) -> Result<()> {
     // No host cuts what goes into a file, and a program that asks for JSON wants all of it.
-    let audience = if args.from == 0 && (context.wants_json || Console::output_is_file()) {
+    let audience = if args.from.is_none() && (context.wants_json || Console::output_is_file()) {
         Audience::Agent
     } else {
-        Audience::Caller { from: args.from }
+        Audience::Caller {
+            from: args.from.unwrap_or_default(),
+        }
     };
     let options = args.shape.options(audience);
     let handoff = handoff::handoff(context.request, args.choice.choice(), &options)?;

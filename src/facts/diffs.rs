@@ -26,6 +26,8 @@ pub struct FileDiff {
     pub is_for_git: bool,
     /// Such a file, as one of another worktree, is only for reading.
     pub is_outside: bool,
+    /// A line for one who reads the patch and not the warnings. It is empty if all is known.
+    pub caveat: &'static str,
 }
 
 /// In the order of their last edits. What cannot be rebuilt becomes a warning. Call it within
@@ -109,6 +111,9 @@ impl Writer<'_> {
             sections(file, &names, is_for_git, prepare)
         });
         if verbatim.is_empty() {
+            if verbatim.is_altered() {
+                self.warn(&path, "only a secret in it changed");
+            }
             return None;
         }
         if verbatim.is_altered() && is_for_git {
@@ -126,6 +131,7 @@ impl Writer<'_> {
             lines: file.line_counts(),
             is_for_git,
             is_outside,
+            caveat: caveat_of(file),
         })
     }
 
@@ -165,6 +171,16 @@ impl Writer<'_> {
     fn warn(&mut self, path: &str, reason: &str) {
         let message = format!("{path}: not rebuilt in full: {reason}.");
         self.warnings.add(Code::ChangeNotRebuilt, message);
+    }
+}
+
+fn caveat_of(file: &TrackedFile) -> &'static str {
+    if file.lacks_start || file.lacks_end {
+        "# This file was also changed in a way that the transcript does not show.\n"
+    } else if file.original == Original::PresumedAbsent {
+        "# This is given as a new file, though it may have replaced one.\n"
+    } else {
+        ""
     }
 }
 

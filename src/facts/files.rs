@@ -1,7 +1,7 @@
 //! The files that the session and its subagents changed, with edit tools or with commands.
 
 use super::file_state::{self, FileState};
-use super::net::{self, ChangedBy, Extent, Journal, LineCounts, TrackedFile};
+use super::net::{self, ChangedBy, Extent, Journal, LineCounts, Original, TrackedFile};
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::warning::Warnings;
@@ -20,7 +20,22 @@ pub struct ChangedFile {
     pub by: ChangedBy,
     pub is_removed: bool,
     /// The net change, where all of it is known.
-    pub lines: Option<LineCounts>,
+    lines: Option<LineCounts>,
+    /// It was written whole, perhaps over a file whose lines are then not counted as removed.
+    may_replace_file: bool,
+}
+
+impl ChangedFile {
+    pub fn lines_added(&self) -> Option<usize> {
+        Some(self.lines?.added)
+    }
+
+    pub fn lines_removed(&self) -> Option<usize> {
+        if self.may_replace_file {
+            return None;
+        }
+        Some(self.lines?.removed)
+    }
 }
 
 /// A changed file whose path has not passed the gate, for those who rewrite it first.
@@ -146,6 +161,7 @@ impl Collected<'_> {
                 by: file.by,
                 is_removed: file.is_removed(),
                 lines: file.line_counts(),
+                may_replace_file: file.original == Original::PresumedAbsent,
             }
         };
         self.files.iter().map(changed_file).collect()

@@ -74,6 +74,8 @@ pub struct Facts {
     pub summary: Option<Said>,
     pub plan: Option<Plan>,
     pub todos: Vec<Todo>,
+    /// The turn in which the todos last changed.
+    pub todos_turn: Option<usize>,
     pub reports: Vec<Report>,
     pub files_changed: Vec<ChangedFile>,
     pub checks: Vec<Check>,
@@ -110,7 +112,7 @@ pub fn gather(
 
     let mut files = files::Collector::new(header, own_project);
     let mut checks = checks::Collector::new(header, gate);
-    let mut published = published::Collector::new(gate);
+    let mut published = published::Collector::new(header, gate);
     files::visit_work(history, warnings, |work| {
         files.add(work)?;
         published.add(work)?;
@@ -155,6 +157,7 @@ pub fn gather(
         }),
         plan: plan::plan(session, &requests, gate)?,
         todos: todos(session, gate)?,
+        todos_turn: todos::last_change(history),
         reports,
         published: published.finish(),
         is_same_project: own_project.is_some(),

@@ -3,10 +3,11 @@
 use super::files::{Moment, Work};
 use super::runs::Recorded;
 use crate::base::error::Result;
+use crate::base::paths;
 use crate::base::text::push_line;
-use crate::model::{Act, Exchange, Intent};
+use crate::model::{Act, Exchange, Header, Intent};
 use crate::safety::{Gate, Inert};
-use crate::shell::CommandLine;
+use crate::shell::{CommandLine, Publication};
 
 const MAX_COMMANDS: usize = 12;
 
@@ -17,19 +18,22 @@ pub struct Published {
     pub text: Inert,
     /// The same in brief, with a line for each: a hash and a subject, or a link.
     pub brief: Inert,
+    /// Whether it made a commit in the session's own folder.
     pub has_committed: bool,
     /// It is false if the store keeps no results, so that the command may have failed.
     pub is_confirmed: bool,
 }
 
 pub struct Collector<'a> {
+    own_folder: Option<&'a str>,
     gate: &'a Gate,
     found: Vec<(Moment, Published)>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(gate: &'a Gate) -> Self {
+    pub fn new(session: &'a Header, gate: &'a Gate) -> Self {
         Self {
+            own_folder: session.cwd.as_deref(),
             gate,
             found: Vec::new(),
         }
@@ -50,7 +54,7 @@ impl<'a> Collector<'a> {
     }
 
     fn published_by(&self, exchange: &Exchange, work: Work) -> Result<Option<Published>> {
-        let Act::Run { command, .. } = work.history.call(exchange)?.act else {
+        let Act::Run { command, cwd } = work.history.call(exchange)?.act else {
             return Ok(None);
         };
         let recorded = Recorded::of(exchange, work.history)?;
@@ -67,13 +71,14 @@ impl<'a> Collector<'a> {
         };
         let text = self.gate.line(&text, 1000).shortened(200, 120);
         let mut brief = String::new();
+        let mut has_committed = false;
         for deed in &done {
-            push_line(
-                &mut brief,
-                &self
-                    .gate
-                    .line(deed.result.as_ref().unwrap_or(&deed.command), 200),
-            );
+            let mut line = deed.result.clone().unwrap_or(deed.command.clone());
+            match self.other_folder(deed, cwd.as_deref()) {
+                Some(folder) => line = format!("(in {folder}) {line}"),
+                None => has_committed |= deed.is_commit,
+            }
+            push_line(&mut brief, &self.gate.line(&line, 250));
         }
         Ok(Some(Published {
             turn: work.moment_of(exchange.call.turn).turn + 1,
@@ -83,9 +88,21 @@ impl<'a> Collector<'a> {
                 self.gate.whole(&brief)
             },
             text,
-            has_committed: done.iter().any(|deed| deed.is_commit),
+            has_committed,
             is_confirmed: !is_presumed,
         }))
+    }
+
+    /// Where it was done, if that may be another repository, such as one that a test made.
+    fn other_folder(&self, deed: &Publication, cwd: Option<&str>) -> Option<String> {
+        let folder = deed.folder.as_deref().unwrap_or(".");
+        if folder.contains(['$', '`', '~']) {
+            return Some(folder.into());
+        }
+        let own = paths::normalize(self.own_folder?);
+        let folder = paths::resolve(cwd.or(self.own_folder), folder);
+        let is_own = paths::below(&folder, &own).is_some() || paths::below(&own, &folder).is_some();
+        (!is_own).then_some(folder)
     }
 
     /// Oldest first.

@@ -58,13 +58,18 @@ pub fn around(requests: &[Said], history: &History, gate: &Gate) -> Result<Repli
             continue;
         }
         let has_cue = at + 1 < requests.len() && answers(request, &reply);
+        let is_short = reply.text.len() <= CUE_BYTES + CUE_BYTES / 4;
         if has_cue {
             replies.cues.push(Said {
                 turn: request.turn,
-                text: reply.text.shortened(CUE_BYTES, 0),
+                text: if is_short {
+                    reply.text.clone()
+                } else {
+                    reply.text.shortened(CUE_BYTES, 0)
+                },
             });
         }
-        let is_all_in_cue = has_cue && reply.text.len() <= CUE_BYTES;
+        let is_all_in_cue = has_cue && is_short;
         if let Some(previous) = previous
             && is_closed
             && !is_all_in_cue

@@ -124,3 +124,12 @@ impl TaskList {
         }
     }
 }
+
+/// The turn of the last call that changed the list.
+pub fn last_change(history: &History) -> Option<usize> {
+    let changes_list = |exchange: &&Exchange| {
+        matches!(exchange.intent, Intent::SetTodos | Intent::ChangeTodo) && exchange.took_effect()
+    };
+    let last = history.exchanges.iter().rfind(changes_list)?;
+    Some(last.call.turn + 1)
+}

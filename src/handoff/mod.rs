@@ -15,6 +15,7 @@ mod writer;
 use std::path::Path;
 
 pub use notices::{import_notice, launch_prompt};
+pub use parts::PartStart;
 
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
@@ -58,8 +59,7 @@ pub enum Delivery<'a> {
 pub struct Part<'a> {
     /// The most that the host returns.
     pub max_bytes: usize,
-    /// Where in the prompt's body it starts.
-    pub from: usize,
+    pub from: PartStart,
     /// The options of this command that the next one needs to make the same prompt.
     pub options: &'a Trusted,
 }
@@ -114,11 +114,11 @@ fn gather(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Resul
     let facts = facts::gather(session, options.project, env, gate, &mut warnings)?;
     let mut net_diffs = Vec::new();
     if matches!(options.delivery, Delivery::Standalone) {
-        // Its warnings are about applying the patches, and these are only read.
+        // Each patch has its own caveat, so that the budget takes in both.
         for diff in facts::net_diffs(session, gate, &mut Warnings::default())? {
             net_diffs.push(Said {
                 turn: diff.turn,
-                text: diff.patch,
+                text: diff.patch.after(diff.caveat),
             });
         }
     }

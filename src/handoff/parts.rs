@@ -1,14 +1,53 @@
 //! A prompt in parts, for a host that would cut it.
 //!
 //! Each part is a command's whole output, and ends with the command for the next. A part is named
-//! by the byte of the prompt's body that it starts at, so the note need only be given to the first.
+//! by where in the prompt's body it starts, so the note need only be given to the first.
 
+use std::str::FromStr;
+
+use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::model::envelope::{self, QUOTE};
 use crate::safety::Trusted;
 
-/// A long note must not leave a part so little room that there would be no end of them.
-const MIN_BODY_BYTES: usize = 2000;
+/// With less room than this in each, there would be no end of parts.
+pub const MIN_BODY_BYTES: usize = 2000;
+
+/// Where a part starts. The default is the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PartStart {
+    byte: usize,
+    /// Of all before that byte. If the session has grown, the byte alone would skip or repeat text.
+    checksum: usize,
+}
+
+impl PartStart {
+    pub fn at(byte: usize, body: &str) -> Self {
+        let hash = digest::uuid(&[&body[..byte]]);
+        let checksum = usize::from_str_radix(&hash[..4], 16).expect("a UUID is hexadecimal");
+        Self { byte, checksum }
+    }
+
+    pub fn is_first(self) -> bool {
+        self.byte == 0
+    }
+
+    pub fn argument(self) -> Trusted {
+        Trusted::fill("{}:{}", &[&self.byte, &self.checksum])
+    }
+}
+
+impl FromStr for PartStart {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let (byte, checksum) = text.split_once(':').unwrap_or_default();
+        match (byte.parse(), checksum.parse()) {
+            (Ok(byte), Ok(checksum)) => Ok(Self { byte, checksum }),
+            _ => Err("expected the place that the part before this one gave"),
+        }
+    }
+}
 
 /// One part's share of the body.
 pub struct Slice {
@@ -16,14 +55,16 @@ pub struct Slice {
     pub context: Trusted,
     pub text: Trusted,
     /// Where the next part starts, unless this is the last.
-    pub next: Option<usize>,
+    pub next: Option<PartStart>,
 }
 
 /// As much of `body` from `start` on as fits into `room` bytes.
-pub fn slice(body: &Trusted, start: usize, room: usize) -> Result<Slice> {
-    if start >= body.len() || !body.is_char_boundary(start) {
-        let error = Error::bad_input("this handoff has no part that starts there");
-        return Err(error.with_hint("The session may have changed. Start again without --from."));
+pub fn slice(body: &Trusted, from: PartStart, room: usize) -> Result<Slice> {
+    let start = from.byte;
+    let is_within = start < body.len() && body.is_char_boundary(start);
+    if !(from.is_first() || (is_within && PartStart::at(start, body) == from)) {
+        let error = Error::bad_input("the session has changed since the part before this one");
+        return Err(error.with_hint("Run this command without --from, to start again."));
     }
     let context = context_at(body, start);
     let room = room
@@ -33,7 +74,7 @@ pub fn slice(body: &Trusted, start: usize, room: usize) -> Result<Slice> {
     Ok(Slice {
         context,
         text: body.lines_within(start..end),
-        next: (end < body.len()).then_some(end),
+        next: (end < body.len()).then(|| PartStart::at(end, body)),
     })
 }
 

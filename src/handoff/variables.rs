@@ -2,8 +2,8 @@
 
 use super::fit::{Commands, Fitted, Omission};
 use crate::facts::{
-    ChangedFile, Check, Facts, Inherited, LineCounts, Published, Report, Said, Step, StepKind,
-    Stopped, Todo, Uncommitted, Worktree,
+    ChangedFile, Check, Facts, Inherited, Published, Report, Said, Step, StepKind, Stopped, Todo,
+    Uncommitted, Worktree,
 };
 use crate::model::envelope;
 use crate::safety::{Inert, InertWarning, Trusted, Variable};
@@ -56,6 +56,7 @@ pub fn of(fitted: &Fitted, frame: &Frame) -> Variable {
         ),
         ("replies_to", facts.replies_to.as_ref().map(said).into()),
         ("cues", Variable::list(&facts.cues, said)),
+        ("endings", Variable::list(&facts.endings, said)),
         ("definitions", Variable::list(&facts.definitions, said)),
         ("decisions", Variable::list(&facts.decisions, decision)),
         ("inherited", Variable::list(&facts.inherited, inherited)),
@@ -85,6 +86,8 @@ pub fn of(fitted: &Fitted, frame: &Frame) -> Variable {
         ("recent", Variable::list(&task.steps, step)),
         ("last_commit_turn", draft.last_commit_turn.into()),
         ("has_no_checks", draft.has_no_checks.into()),
+        ("todos_turn", facts.todos_turn.into()),
+        ("plan_turn", plan.map(|plan| plan.turn).into()),
         ("task_start", task.start.into()),
         ("story_start", draft.first_told_turn().into()),
         ("told_from", task.told_from.into()),
@@ -223,7 +226,6 @@ fn inherited(earlier: &Inherited) -> Variable {
 fn todo(todo: &Todo) -> Variable {
     Variable::map([
         ("text", (&todo.text).into()),
-        ("turn", todo.turn.into()),
         ("status", name_of(todo.status)),
     ])
 }
@@ -251,14 +253,8 @@ fn changed_file(file: &ChangedFile) -> Variable {
         ("now", name_of(file.now)),
         ("by", name_of(file.by)),
         ("removed", file.is_removed.into()),
-        ("lines", file.lines.map(lines).into()),
-    ])
-}
-
-fn lines(counts: LineCounts) -> Variable {
-    Variable::map([
-        ("added", counts.added.into()),
-        ("removed", counts.removed.into()),
+        ("lines_added", file.lines_added().into()),
+        ("lines_removed", file.lines_removed().into()),
     ])
 }
 

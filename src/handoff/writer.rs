@@ -3,13 +3,15 @@
 use super::fit::{self, Commands, Draft};
 use super::render::{self, Renderer};
 use super::variables::{self, Frame};
-use super::{Delivery, Options, Part, measure, parts};
+use super::{Delivery, Options, Part, PartStart, measure, parts};
 use crate::agents;
 use crate::base::error::Result;
 use crate::safety::{InertWarning, Trusted};
 
 /// No more than this could be shown within the limit on lines.
 const MAX_USEFUL_BYTES: usize = 16 << 20;
+/// One part's place can have so many more digits than another's.
+const CHECKSUM_DIGITS: usize = 5;
 
 pub struct Writer<'a> {
     renderer: Renderer,
@@ -62,33 +64,53 @@ impl<'a> Writer<'a> {
 
     /// It is the whole prompt if that is short enough.
     pub fn part(&self, part: Part, note: Option<&Trusted>) -> Result<Trusted> {
-        if part.from == 0 {
+        if part.from.is_first() {
             let whole = self.whole(note)?;
             if whole.len() <= part.max_bytes {
                 return Ok(whole);
             }
         }
         let body = self.body(None)?;
-        let wrapped = |text: &Trusted, next: Option<usize>| {
-            let Commands {
-                start, reference, ..
-            } = &self.commands;
-            let command = next.map(|from| {
-                Trusted::fill(
-                    "{} handoff {} --from {}{}",
-                    &[start, reference, &from, part.options],
-                )
-            });
-            let variables = || variables::of_part(part.from == 0, note, command.as_ref());
-            let [before, after] = self.renderer.around_part(variables)?;
-            Result::Ok(self.in_envelope(&Trusted::fill("{}{}{}", &[&before, text, &after])))
+        let frame_bytes = |note| {
+            let last_place = PartStart::at(body.len(), &body);
+            let frame = self.in_frame(&Trusted::default(), part, note, Some(last_place))?;
+            Result::Ok(frame.len() + CHECKSUM_DIGITS)
         };
-        let frame_bytes = wrapped(&Trusted::default(), Some(body.len()))?.len();
-        let slice = parts::slice(&body, part.from, part.max_bytes.saturating_sub(frame_bytes))?;
-        wrapped(
-            &Trusted::fill("{}{}", &[&slice.context, &slice.text]),
-            slice.next,
-        )
+        // Whoever ran this command has the note before them.
+        let pointer = "It is the --note of this command, which is too long to repeat.".into();
+        let has_room = frame_bytes(note)? + parts::MIN_BODY_BYTES <= part.max_bytes;
+        let note = if has_room {
+            note
+        } else {
+            note.and(Some(&pointer))
+        };
+
+        let room = part.max_bytes.saturating_sub(frame_bytes(note)?);
+        let slice = parts::slice(&body, part.from, room)?;
+        let text = Trusted::fill("{}{}", &[&slice.context, &slice.text]);
+        self.in_frame(&text, part, note, slice.next)
+    }
+
+    /// A part's share of the body, with all that stands around it.
+    fn in_frame(
+        &self,
+        text: &Trusted,
+        part: Part,
+        note: Option<&Trusted>,
+        next: Option<PartStart>,
+    ) -> Result<Trusted> {
+        let Commands {
+            start, reference, ..
+        } = &self.commands;
+        let command = next.map(|from| {
+            Trusted::fill(
+                "{} handoff {} --from {}{}",
+                &[start, reference, &from.argument(), part.options],
+            )
+        });
+        let variables = || variables::of_part(part.from.is_first(), note, command.as_ref());
+        let [before, after] = self.renderer.around_part(variables)?;
+        Ok(self.in_envelope(&Trusted::fill("{}{}{}", &[&before, text, &after])))
     }
 }
 

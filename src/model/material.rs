@@ -63,7 +63,12 @@ impl Material {
     }
 
     /// What a command prints. Of several things, the one counts that is most likely to be secret.
-    pub fn of_output(line: &CommandLine) -> Self {
+    /// Nothing if it prints no file, and nothing else of a known kind.
+    pub fn of_output(line: &CommandLine) -> Option<Self> {
+        let shown = line.shown();
+        if shown.iter().all(|it| *it == Shown::Other) {
+            return None;
+        }
         let material = |shown| match shown {
             Shown::File(path) => Self::of_file(path),
             Shown::Environment => Self::Settings,
@@ -71,13 +76,13 @@ impl Material {
             Shown::Credential => Self::Key,
             Shown::Variable(_) | Shown::Other => Self::Unknown,
         };
-        let all: Vec<Self> = line.shown().into_iter().map(material).collect();
-        let most_secret = all.iter().copied().max().unwrap_or_default();
+        let all: Vec<Self> = shown.into_iter().map(material).collect();
+        let most_secret = all.iter().copied().max()?;
         // Code among it must still be read as code.
         if all.contains(&Self::Code) {
-            most_secret.min(Self::Config)
+            Some(most_secret.min(Self::Config))
         } else {
-            most_secret
+            Some(most_secret)
         }
     }
 
@@ -115,7 +120,7 @@ mod tests {
             ("echo $HOME", Unknown),
             ("gh auth token", Key),
         ] {
-            let found = Material::of_output(&CommandLine::parse(command));
+            let found = Material::of_output(&CommandLine::parse(command)).unwrap_or_default();
             assert_eq!(found, material, "{command}");
         }
     }

@@ -64,7 +64,7 @@ pub enum Intent {
     Other,
     /// It reads a file of this kind.
     Read(Material),
-    /// It runs a command that prints text of this kind.
+    /// It runs a command that prints a file or a secret, of this kind.
     Print(Material),
     /// It changes the file with this path.
     Edit(Key),
@@ -163,8 +163,7 @@ fn push_marks(call: &Call, marks: &mut Vec<Mark>) {
             } else if line.prints_only_handoff() {
                 add(Intent::Handoff);
             }
-            let material = Material::of_output(&line);
-            if material != Material::Unknown {
+            if let Some(material) = Material::of_output(&line) {
                 add(Intent::Print(material));
             }
             if !line.file_effects(cwd.as_deref()).is_empty() {

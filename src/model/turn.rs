@@ -91,7 +91,7 @@ impl Turn {
 
     pub fn shell(command: &str, output: impl Into<String>, outcome: Outcome) -> Self {
         let output = Output {
-            material: Material::of_output(&CommandLine::parse(command)),
+            material: Material::of_output(&CommandLine::parse(command)).unwrap_or_default(),
             ..Output::new(None, output, outcome)
         };
         Self {

@@ -73,11 +73,24 @@ impl Inert {
         {
             start = lines;
         }
-        let mut end = cut::last_bytes(self, room - start.len());
+        let for_end = if head >= room { 0 } else { room - start.len() };
+        let mut end = cut::last_bytes(self, for_end);
         if let Some((broken_line, lines)) = end.split_once('\n')
             && broken_line.len() < end.len() / 8
         {
             end = lines;
+        }
+        // Half the mark of an earlier cut would read as text.
+        if let Some((before, mark)) = start.rsplit_once("[... ")
+            && !mark.contains(']')
+        {
+            start = before;
+        }
+        if let Some((mark, after)) = end.split_once("...]")
+            && !mark.contains('[')
+            && mark.len() < MARK_BYTES
+        {
+            end = after;
         }
         let gap = if self.contains('\n') { '\n' } else { ' ' };
         let missing = self.len() - start.len() - end.len();

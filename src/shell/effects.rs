@@ -73,13 +73,32 @@ impl CommandLine<'_> {
         let start = cwd.map_or(Folder::Start, |cwd| Folder::Known(cwd.into()));
         // The folders that were entered, each with the step at which its subshell ends.
         let mut entered: Vec<(Folder, Option<usize>)> = Vec::new();
+        let mut pushed: Vec<Folder> = Vec::new();
         for (at, step) in self.steps.iter().enumerate().take(MAX_STEPS) {
             entered.retain(|(_, end)| end.is_none_or(|end| at < end));
             let folder = entered.last().map_or(&start, |(folder, _)| folder);
             let next = match step.program() {
                 "cd" | "pushd" | "popd" if self.may_be_skipped(at) => Folder::Lost,
-                "cd" | "pushd" => folder.entered(step.invocation().get(1)),
-                "popd" => Folder::Lost,
+                "cd" if step.invocation().get(1) == Some(&"-") => match entered.len() {
+                    0 => Folder::Lost,
+                    1 => start.clone(),
+                    count => entered[count - 2].0.clone(),
+                },
+                "cd" => folder.entered(step.invocation().get(1)),
+                "pushd" => {
+                    pushed.push(folder.clone());
+                    folder.entered(step.invocation().get(1))
+                }
+                "popd" => pushed.pop().unwrap_or(Folder::Lost),
+                // What is removed and made again at once has only been emptied.
+                "mkdir" => {
+                    let names = step.invocation().iter().filter_map(|word| literal(word));
+                    let made: Vec<String> = names.filter_map(|it| folder.resolve(&it)).collect();
+                    effects.retain(|it: &FileEffect| {
+                        it.effect != Effect::Remove || !made.contains(&it.path)
+                    });
+                    continue;
+                }
                 _ => {
                     self.add_effects(at, folder, &mut effects);
                     continue;
@@ -125,7 +144,9 @@ impl CommandLine<'_> {
                 });
             }
         };
-        for output in &parts.outputs {
+        // So it does in `(( a > 2 ))`.
+        let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+        for output in parts.outputs.iter().filter(|it| !is_number(it.target)) {
             let mut content = None;
             if output.takes_output && parts.outputs.len() == 1 {
                 content = self.printed_by(at);
@@ -219,6 +240,11 @@ mod tests {
             ("git rm -q a; rm -f -- -b $c *.o", "a Remove, -b Remove"),
             ("touch -d yesterday a", "a Touch"),
             ("(cd lib && rm a); rm b", "lib/a Remove, b Remove"),
+            (
+                "pushd d; rm a; popd; rm b; cd e; cd -; rm c",
+                "d/a Remove, b Remove, c Remove",
+            ),
+            ("rm -rf dist a && mkdir dist; (( 3 > 2 ))", "a Remove"),
             ("cd $x && rm a /app/b", "b Remove"),
             ("sed -n 1p a; perl -Mstrict -e 1 a", ""),
             ("git rm --cached a; git mv -n a b; docker rm a", ""),

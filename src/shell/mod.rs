@@ -22,6 +22,7 @@ pub use effects::{Effect, FileEffect};
 pub use errors::{error_lines, first_error};
 pub use line::CommandLine;
 pub use programs::has_extension;
+pub use publish::Publication;
 pub use quote::{quote, quote_for_host};
 pub use shown::Shown;
 pub use split::first_line_len;

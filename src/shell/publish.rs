@@ -29,6 +29,8 @@ enum Deed {
 pub struct Publication {
     pub command: String,
     pub is_commit: bool,
+    /// The folder that the line went to for it, as the line spells that.
+    pub folder: Option<String>,
     /// A commit's hash and subject, or a pull request's address, as far as they are known.
     pub result: Option<String>,
 }
@@ -37,6 +39,16 @@ impl CommandLine<'_> {
     /// Whether it sets out to commit, push or publish.
     pub fn publishes(&self) -> bool {
         self.steps.iter().any(|step| deed_of(step).is_some())
+    }
+
+    fn folder_of(&self, at: usize) -> Option<&str> {
+        let is_in_reach = |step: &&Step| step.subshell_end.is_none_or(|end| at < end);
+        let mut up_to_it = self.steps[..=at].iter().enumerate().rev();
+        up_to_it.find_map(|(place, step)| match step.invocation() {
+            ["git", "-C", folder, ..] if place == at => Some(unquoted(folder)),
+            ["cd" | "pushd", folder] if is_in_reach(&step) => Some(unquoted(folder)),
+            _ => None,
+        })
     }
 
     /// Those of its commands that `run` shows to have done so, and whether that is all of them.
@@ -55,6 +67,7 @@ impl CommandLine<'_> {
                 deeds_done.push(deed);
                 done.push(Publication {
                     command: step.invocation().join(" "),
+                    folder: self.folder_of(at).map(str::to_owned),
                     is_commit: deed == Deed::Commit,
                     result: deed.result_of(step, output, earlier),
                 });

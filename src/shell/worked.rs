@@ -23,7 +23,16 @@ const QUIET_PROGRAMS: &[&str] = &["cd", "mkdir", "cat", "echo", "printf", "chmod
 
 impl CommandLine<'_> {
     pub(super) fn has_worked(&self, at: usize, is_redirection: bool, run: Run) -> bool {
-        if self.is_in_block(at) || self.is_in_background(at) {
+        if self.is_in_block(at) || self.is_in_background(at) || self.follows_exit(at) {
+            return false;
+        }
+        // After a `cd` that failed, the step worked on some other path.
+        let has_cd = self.steps[..at].iter().any(|step| step.program() == "cd");
+        if has_cd
+            && run
+                .output
+                .is_some_and(|output| output.contains("cd: ") || output.contains(":cd:"))
+        {
             return false;
         }
         let testimony = run.output.and_then(|it| self.evidence_of(at).testimony(it));
@@ -43,6 +52,11 @@ impl CommandLine<'_> {
             && !self.may_be_skipped(at)
             && (is_redirection || (testimony.is_none() && is_quiet(step)))
             && !self.has_complaint(at, output)
+    }
+
+    fn follows_exit(&self, at: usize) -> bool {
+        (0..at)
+            .any(|earlier| self.steps[earlier].program() == "exit" && !self.may_be_skipped(earlier))
     }
 
     /// Whether it hangs on something that could have gone either way without a word.
@@ -146,6 +160,8 @@ mod tests {
             ("make || rm a", Succeeded, "", false),
             ("set -e; if x; then rm a; fi", Succeeded, "", false),
             ("set -e; make; rm a; make", Failed, "Exit code 2", false),
+            ("exit 0; rm a", Succeeded, "", false),
+            ("cd b; rm a", Succeeded, "sh: cd: b: No such file", false),
             ("make >a &", Succeeded, "", false),
         ] {
             let line = CommandLine::parse(command);

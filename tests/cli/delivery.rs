@@ -56,8 +56,30 @@ fn a_short_prompt_and_json_come_whole() {
     let whole = home.text(&["handoff"]);
     home.vars.push(("CODEX_THREAD_ID", "caller".into()));
     assert_eq!(home.handoff()["prompt"], whole);
-    let error = home.run(&["handoff", "--from", "999999"]).stderr;
-    assert!(String::from_utf8(error).unwrap().contains("no part"));
+}
+
+#[test]
+fn a_part_is_refused_once_the_session_has_grown() {
+    let mut t = many_requests();
+    let mut home = Home::with(&t);
+    let first = parts(&mut home, &[]).remove(0);
+    let (_, rest) = first.split_once(" --from ").unwrap();
+    let place = rest.split(' ').next().unwrap();
+    home.add(t.chat(&["One more"]));
+    let output = home.run(&["handoff", "--program", PROGRAM, "--from", place]);
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("has changed")
+    );
+}
+
+#[test]
+fn a_long_note_does_not_make_a_part_too_long() {
+    let note = "words ".repeat(2000);
+    let parts = parts(&mut Home::with(&many_requests()), &["--note", &note]);
+    assert!(parts.iter().all(|part| part.len() <= 9500));
+    assert!(parts[0].contains("It is the --note of this command"));
 }
 
 #[test]
@@ -117,7 +139,13 @@ fn a_standalone_prompt_has_the_patch_and_no_commands() {
         prompt.contains("> -old_name()\n> +new_name()\n"),
         "{prompt}"
     );
-    assert!(prompt.contains("## Left out"));
+    assert!(prompt.contains("## Left out") && !prompt.contains("also changed"));
+    t.bash("sed -i s/new/newer/ a.py", "", false);
+    assert!(
+        Home::with(&t)
+            .text(&["handoff", "--standalone"])
+            .contains("also changed")
+    );
     for absent in ["`reader ", "erify", "against the repository"] {
         assert!(!prompt.contains(absent), "{absent}");
     }

@@ -291,3 +291,17 @@ fn a_patch_that_lost_a_secret_or_a_tag_says_so() {
     assert!(!errors.contains("far.py"), "{errors}");
     assert!(codes(&Home::with(&session).json(&["diff"])).contains(&"patch_altered".into()));
 }
+
+#[test]
+fn a_change_of_only_a_secret_is_named() {
+    let mut session = Transcript::new();
+    let before = Some("DB_PASSWORD=Marlin4821\n");
+    session
+        .user("Go")
+        .edit(".env", "Marlin4821", "Osprey9034", before);
+    let diff = Home::with(&session).json(&["diff"]);
+    assert!(
+        codes(&diff).contains(&"change_not_rebuilt".into()),
+        "{diff}"
+    );
+}

@@ -163,7 +163,7 @@ fn a_session_of_another_project_is_not_compared() {
     assert_eq!(
         handoff["files_changed"],
         json!([{"path": "/other/a", "turn": 2, "now": "unknown", "by": "edit",
-            "removed": false, "lines_added": 1, "lines_removed": 0}])
+            "removed": false, "lines_added": 1, "lines_removed": null}])
     );
     assert_eq!(codes(&handoff), ["other_project"]);
 }

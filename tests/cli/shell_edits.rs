@@ -99,3 +99,13 @@ fn what_a_command_left_is_compared_with_the_live_file() {
     let expected = ["as_left", "changed_since", "unknown", "as_left", "missing"];
     assert_eq!(column(files, "now"), expected);
 }
+
+#[test]
+fn lines_are_not_counted_against_a_file_that_is_not_known() {
+    let mut session = Transcript::new();
+    session.user("Go").bash("cat a.txt", "old", false);
+    session.bash("echo new > a.txt; echo new > b.txt", "", false);
+    let files = &Home::with(&session).handoff()["files_changed"];
+    assert_eq!(column(files, "lines_added"), ["null", "1"]);
+    assert_eq!(column(files, "lines_removed"), ["null", "null"]);
+}

@@ -127,6 +127,11 @@ fn commits_are_a_hash_and_a_subject_and_a_pull_request_is_a_link() {
     t.bash(commit, "[main 3f9a1c0] Skip rows\n 1 file changed", false);
     t.bash(&commit.replace("commit", "commit -q"), "", false);
     t.bash(
+        "cd /tmp/probe && git commit -m Try",
+        "[main 0a1b2c3] Try",
+        false,
+    );
+    t.bash(
         "gh pr create --fill",
         "https://example.com/o/r/pull/7",
         false,
@@ -136,6 +141,7 @@ fn commits_are_a_hash_and_a_subject_and_a_pull_request_is_a_link() {
         [
             "commit 3f9a1c0 Skip rows",
             "git commit: Skip rows",
+            "(in /tmp/probe) commit 0a1b2c3 Try",
             "gh pr create: https://example.com/o/r/pull/7"
         ]
     );

@@ -45,3 +45,36 @@ fn errors_give_the_line() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn a_template_sees_every_name_that_the_json_has() {
+    let mut session = Transcript::new();
+    session
+        .user("Go")
+        .write("a.py", "1\n")
+        .bash("pytest", "1 failed", true);
+    session.bash("git commit -m a", "[main 3f9a1c0] a", false);
+    let home = Home::with(&session);
+    let mut names = Vec::new();
+    for (key, value) in home.handoff().as_object().unwrap() {
+        names.push(key.clone());
+        let members = value[0]
+            .as_object()
+            .into_iter()
+            .flat_map(|item| item.keys());
+        names.extend(members.map(|member| format!("{key}[0].{member}")));
+    }
+    names.retain(|name| name != "prompt");
+    assert!(names.len() > 40);
+    let uses: Vec<String> = names
+        .iter()
+        .map(|it| format!("{{{{ {it} is defined }}}}"))
+        .collect();
+    home.write("t.md", uses.join("\n"));
+    let prompt = home.text(&["handoff", "--template", "t.md"]).to_lowercase();
+    assert_eq!(
+        prompt.matches("\ntrue").count(),
+        names.len(),
+        "{names:?} {prompt}"
+    );
+}

@@ -217,13 +217,13 @@ impl From<facts::Report> for Report {
 impl From<facts::ChangedFile> for ChangedFile {
     fn from(file: facts::ChangedFile) -> Self {
         Self {
+            lines_added: file.lines_added(),
+            lines_removed: file.lines_removed(),
             path: file.path,
             turn: file.turn,
             now: file.now.into(),
             by: file.by.into(),
             removed: file.is_removed,
-            lines_added: file.lines.map(|lines| lines.added),
-            lines_removed: file.lines.map(|lines| lines.removed),
         }
     }
 }

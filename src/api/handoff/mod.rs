@@ -15,7 +15,7 @@ use crate::handoff::{self, Delivery, Part};
 use crate::model::Session;
 use crate::safety::{Reference, Trusted};
 
-pub use crate::handoff::DEFAULT_MAX_BYTES;
+pub use crate::handoff::{DEFAULT_MAX_BYTES, PartStart};
 
 pub struct Options<'a> {
     pub max_bytes: usize,
@@ -34,7 +34,7 @@ pub enum Audience {
     /// An agent that is given all of it.
     Agent,
     /// The agent that runs this command, if one does. It gets the part that starts here.
-    Caller { from: usize },
+    Caller { from: PartStart },
     /// A chat with no shell.
     Chat,
 }
@@ -71,7 +71,7 @@ fn of_session(
     let repeated = repeated_options(request, options);
     let limit = agents::callers_output_limit(request.env);
     let delivery = match options.audience {
-        Audience::Caller { from } if limit.is_some() || from > 0 => Delivery::Part(Part {
+        Audience::Caller { from } if limit.is_some() || !from.is_first() => Delivery::Part(Part {
             max_bytes: limit.unwrap_or(usize::MAX),
             from,
             options: &repeated,

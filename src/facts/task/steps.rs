@@ -205,8 +205,18 @@ impl<'a> Teller<'a> {
             Some(_) => self.is_open_check(exchange),
             None => has_failed && is_among_last,
         };
-        let is_news =
-            is_among_last && !has_failed && matches!(call.act, Act::Run { .. } | Act::Other);
+        // A file is still there to be read, unless reading it was the very last thing.
+        let is_last = self
+            .history
+            .calls()
+            .next_back()
+            .is_some_and(|it| it.call == exchange.call);
+        let has_news = match call.act {
+            Act::Run { .. } | Act::Other => is_among_last,
+            Act::Read { .. } => is_last,
+            _ => false,
+        };
+        let is_news = has_news && !has_failed;
         // A check that failed and was run again is no news. Why another call failed still is.
         let is_old_failure = has_failed && verdict.is_none();
         if !(is_open_error || is_news || is_old_failure || self.tells_all) {

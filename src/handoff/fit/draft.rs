@@ -8,7 +8,9 @@ use crate::shell::Verdict;
 const MAX_LIVE_LINES: usize = 12;
 /// From before the task: so many checks that did not pass, and so many that did.
 const MAX_EARLIER_CHECKS: usize = 3;
+/// The agent has acted on these, so their gist will do.
 const MAX_EARLIER_REPORTS: usize = 2;
+const EARLIER_REPORT_BYTES: usize = 1500;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -104,6 +106,11 @@ impl Draft {
         facts
             .reports
             .drain(..facts.reports.len().saturating_sub(MAX_EARLIER_REPORTS));
+        for report in &mut facts.reports {
+            report.text = report
+                .text
+                .shortened(EARLIER_REPORT_BYTES, EARLIER_REPORT_BYTES / 2);
+        }
         self.older_reports = count - facts.reports.len();
     }
 

@@ -39,7 +39,7 @@ pub const SECTIONS: &[Section] = &[
     // What must never be forgotten.
     row(task_words,      600, Bytes(5000), evenly(200, BothEnds),   WORDS, Show),
     row(earlier_words,  1200, EveryItem,   evenly(200, BothEnds),   WORDS, Show),
-    row(cues,            300, EveryItem,   evenly(200, End),        "{} question(s)", Show),
+    row(cues,            300, EveryItem,   evenly(200, End),        "{} lead-in(s)", Show),
     row(open_todos,     1000, EveryItem,   evenly(200, Start),      "{} open todo(s)", Show),
     // The task in hand.
     row(errors,         1000, Bytes(2500), in_order(200, BothEnds), "{} error(s)", Show),

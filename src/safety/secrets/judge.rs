@@ -83,7 +83,9 @@ fn is_key(name: &Name, value: &str, looks: Looks, slot: Slot) -> bool {
     match looks {
         Looks::Hex => true,
         Looks::Random => is_assigned || value.len() >= 12,
-        Looks::Chosen => is_assigned,
+        Looks::Chosen => {
+            is_assigned && (slot == Slot::Data || has_lowercase(value) || value.len() >= 12)
+        }
         _ if name.has_suffix => false,
         Looks::Numbered if slot == Slot::Literal => value.len() >= 10 && !mentions_a_secret(value),
         // Two plain words are what a key is set to where none is needed.

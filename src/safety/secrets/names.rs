@@ -98,10 +98,10 @@ const SURE_OWNERS: &[&str] = &[
 /// Words before a telling one that give it another meaning, as in `first_pass` and `cacheKey`.
 #[rustfmt::skip]
 const OTHER_OWNERS: &[&str] = &[
-    "by", "cache", "cancellation", "com", "compiler", "continuation", "dedup", "existing", "first",
-    "foreign", "has", "hide", "host", "idempotency", "is", "last", "multi", "next", "object", "one",
-    "page", "partition", "pub", "public", "publishable", "pull", "recv", "render", "row", "second",
-    "show", "single", "site", "sort", "sur", "sync", "two",
+    "by", "cache", "cancellation", "com", "compiler", "continuation", "dedup", "dkim", "example",
+    "existing", "first", "foreign", "has", "hide", "host", "idempotency", "is", "last", "multi",
+    "next", "object", "one", "page", "partition", "pub", "public", "publishable", "pull", "recv",
+    "render", "row", "second", "show", "single", "site", "sort", "sur", "sync", "two",
 ];
 
 /// Words after a telling one that make the value a fact about the secret, as in `API_KEY_FILE`.

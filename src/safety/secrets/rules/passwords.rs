@@ -97,7 +97,8 @@ fn meets_demands(word: &str) -> bool {
         return false;
     };
     (9..=MAX_BYTES).contains(&word.len())
-        && symbol > 0
+        && word.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && !word.contains("%3")
         && has_digit(word)
         && has_uppercase(word)
         && word.bytes().filter(u8::is_ascii_lowercase).count() >= 3

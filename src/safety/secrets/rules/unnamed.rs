@@ -44,13 +44,23 @@ pub(super) fn find(page: &mut Page, words: &[&str]) {
 
 fn is_secret(page: &Page, word: &str) -> bool {
     let line = line_before(page.text, page.span_of(word).start);
-    if page.material == Material::Code && !is_in_string_or_comment(line) {
+    // Code has much made-up noise, which people type with few changes of case.
+    if page.material == Material::Code && !(is_in_string_or_comment(line) && mixes_cases(word)) {
         return false;
     }
     match text_in_base64(word) {
         Some(text) => holds_secret(&text) || (is_encoded_login(word) && !is_typed_id(&text)),
         None => !has_public_start(word) && !has_public_label(page.before(word)),
     }
+}
+
+fn mixes_cases(word: &str) -> bool {
+    let letters: Vec<u8> = head(word, 512)
+        .bytes()
+        .filter(u8::is_ascii_alphabetic)
+        .collect();
+    let is_change = |pair: &&[u8]| pair[0].is_ascii_lowercase() != pair[1].is_ascii_lowercase();
+    letters.windows(2).filter(is_change).count() * 6 >= letters.len()
 }
 
 /// Without a sentence's dots, a diff's mark, and the digits of a `%3D` before it.

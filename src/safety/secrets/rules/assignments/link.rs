@@ -65,7 +65,10 @@ fn on_same_line<'a>(before: &str, name: &Name, after: &'a str) -> Option<Linked<
 
     // A name that ends a path is a file's, and `::` is part of a longer name.
     let is_file = before.ends_with('/') && rest.starts_with([':', ' ']) && !is_quoted;
-    let is_in_arn = before.ends_with(':') && tail(before, 80).contains("arn:");
+    let is_in_arn = before.ends_with(':')
+        && ["arn:", "urn:"]
+            .iter()
+            .any(|it| tail(before, 80).contains(it));
     if is_file || is_in_arn || rest.starts_with("::") || before.ends_with("::") {
         return None;
     }
