@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { Picker, size } from "./picker.ts";
-import { type Handoff, Reader, ReaderError, type Row } from "./program.ts";
+import { type Handoff, hasWarning, markedTitle, Reader, ReaderError, type Row } from "./program.ts";
 
 const MESSAGE_TYPE = "reader-handoff";
 const LATEST = /^(latest|continue|-c|--continue)$/i;
@@ -23,7 +23,7 @@ export default function (pi: ExtensionAPI): void {
       handler: async (args, ctx) => {
         try {
           const handoff = await choose(new Reader(agent, ctx.cwd, ctx.sessionManager.getSessionId()), args, ctx);
-          if (handoff) await deliver(pi, handoff, ctx);
+          if (handoff && (await mayStartHere(handoff, ctx))) await deliver(pi, handoff, ctx);
         } catch (error) {
           if (!(error instanceof ReaderError)) throw error;
           tell(ctx, [error.message, ...error.matches.map(listed)].join("\n"), "error");
@@ -59,6 +59,17 @@ async function choose(reader: Reader, args: string, ctx: ExtensionCommandContext
   return row && reader.handoff(row, note);
 }
 
+/** Pi cannot move to another folder, so its edits would land beside the session's. */
+async function mayStartHere(handoff: Handoff, ctx: ExtensionCommandContext): Promise<boolean> {
+  if (!hasWarning(handoff, "other_worktree")) return true;
+  const problem =
+    `The session worked in another checkout, ${handoff.compared_with}. Pi cannot move there, and ` +
+    `would go on in ${ctx.cwd}. To start it there, run: reader resume ${handoff.session_id} --in pi`;
+  if (ctx.hasUI) return ctx.ui.confirm("Go on in this checkout?", problem);
+  writeSync(2, `${problem}\n`);
+  return true;
+}
+
 async function deliver(pi: ExtensionAPI, handoff: Handoff, ctx: ExtensionCommandContext): Promise<void> {
   const name = `${handoff.agent}: ${handoff.title ?? handoff.session_id}`;
   const isBusy = !ctx.isIdle();
@@ -77,7 +88,7 @@ async function deliver(pi: ExtensionAPI, handoff: Handoff, ctx: ExtensionCommand
 }
 
 function listed(row: Row): string {
-  return `${row.session_id}  [${row.tool}]  ${row.title}`;
+  return `${row.session_id}  [${row.tool}]  ${markedTitle(row)}`;
 }
 
 function tell(ctx: ExtensionCommandContext, text: string, kind: "info" | "error"): void {

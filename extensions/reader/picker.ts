@@ -2,10 +2,10 @@
 
 import type { KeybindingsManager, Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, type Focusable, Input, matchesKey, type TUI, truncateToWidth } from "@earendil-works/pi-tui";
-import type { Handoff, Reader, Row } from "./program.ts";
+import { type Handoff, hasWarning, markedTitle, type Reader, type Row } from "./program.ts";
 
 const LIST_LINES = 8;
-const PREVIEW_LINES = 4;
+const PREVIEW_LINES = 5;
 /** A preview is read only once the selection rests. */
 const PREVIEW_DELAY_MS = 60;
 
@@ -68,7 +68,8 @@ export class Picker implements Component, Focusable {
     const found = this.found();
     const first = Math.max(0, this.selected + 1 - LIST_LINES);
     const rows = found.slice(first, first + LIST_LINES).map((row, at) => {
-      const line = `${age(row.updated_at_ms).padStart(4)}  ${row.tool.padEnd(8)}  ${row.session_id.slice(0, 8)}  ${row.title}`;
+      const cells = [age(row.updated_at_ms).padStart(4), row.tool.padEnd(8), row.session_id.slice(0, 8)];
+      const line = [...cells, markedTitle(row)].join("  ");
       return first + at === this.selected ? theme.fg("accent", `> ${line}`) : `  ${line}`;
     });
     const preview = this.previews.get(found[this.selected]?.session_id ?? "") ?? [];
@@ -97,7 +98,7 @@ export class Picker implements Component, Focusable {
   private found(): Row[] {
     const words = this.input.getValue().toLowerCase().split(/\s+/);
     return this.rows().filter((row) => {
-      const text = `${row.title} ${row.session_id} ${row.tool}`.toLowerCase();
+      const text = `${markedTitle(row)} ${row.session_id} ${row.tool}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
   }
@@ -128,6 +129,7 @@ function describe(handoff: Handoff): string[] {
     `Stopped: ${handoff.stopped.reason.replaceAll("_", " ")}. ${handoff.stopped.detail ?? ""}`,
     `Files changed (${files.length}): ${files.join(", ")}`,
     `${handoff.turn_count} turns, a handoff of ${size(handoff)}, in ${handoff.cwd ?? "an unknown folder"}`,
+    hasWarning(handoff, "client_running") ? "Still open in an agent that can go on: two agents may edit one tree." : "",
   ].map((line) => line.slice(0, 500).replace(/\s+/g, " "));
 }
 

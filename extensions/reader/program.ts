@@ -14,6 +14,9 @@ export interface Row {
   session_id: string;
   title: string;
   updated_at_ms: number | null;
+  checkout: string | null;
+  is_other_checkout: boolean;
+  continued_in: { tool: string }[];
 }
 
 export interface Handoff {
@@ -26,8 +29,20 @@ export interface Handoff {
   stopped: { reason: string; detail: string | null };
   requests: { text: string }[];
   files_changed: { path: string }[];
-  warnings: { message: string }[];
+  compared_with: string | null;
+  warnings: { code: string; message: string }[];
   prompt: string;
+}
+
+export function hasWarning(handoff: Handoff, code: string): boolean {
+  return handoff.warnings.some((warning) => warning.code === code);
+}
+
+/** A row's title, after whatever speaks against choosing it. */
+export function markedTitle(row: Row): string {
+  const checkout = row.is_other_checkout ? `(in ${row.checkout?.split("/").at(-1)}) ` : "";
+  const later = row.continued_in.at(-1);
+  return `${checkout}${later ? `(went on in ${later.tool}) ` : ""}${row.title}`;
 }
 
 export class ReaderError extends Error {
@@ -53,8 +68,9 @@ export class Reader {
   }
 
   async list(all: boolean): Promise<Row[]> {
-    const { sessions } = await this.run<{ sessions: Row[] }>([...this.agent, "list", ...(all ? ["--all"] : [])]);
-    return sessions.filter((row) => row.session_id !== this.caller && row.title !== "(untitled)");
+    const args = [...this.agent, "list", ...(all ? ["--all"] : [])];
+    const { sessions, elsewhere } = await this.run<{ sessions: Row[]; elsewhere: Row[] }>(args);
+    return [...sessions, ...elsewhere].filter((row) => row.session_id !== this.caller && row.title !== "(untitled)");
   }
 
   handoff(reference: string | Row, note = ""): Promise<Handoff> {

@@ -14,6 +14,8 @@ pub struct Host {
     pub first_prompt: FirstPrompt,
     /// The arguments that resume one of its sessions. `{}` stands for the id.
     pub resume: &'static [&'static str],
+    /// Whether a session that is resumed so takes a prompt, as a new one does.
+    pub resumes_with_prompt: bool,
     /// The variables that it sets for the commands that it runs. A host that we start must not
     /// inherit them, or it would take itself for part of that session.
     pub session_variables: &'static [&'static str],

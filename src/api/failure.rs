@@ -1,8 +1,7 @@
 //! Why a request has no answer.
 
-use super::list::Row;
+use super::list::{Listed, Row};
 use crate::base::error::Error;
-use crate::model::Header;
 use crate::safety::{Gate, Inert, printable};
 
 const MESSAGE_CHARS: usize = 2000;
@@ -15,7 +14,8 @@ pub enum Failure {
     /// The reference fits several sessions, and choosing one would be a guess.
     Ambiguous {
         reference: String,
-        matches: Vec<Header>,
+        message: String,
+        matches: Vec<Listed>,
     },
 }
 
@@ -54,14 +54,15 @@ impl Failure {
                 hint: error.hint.as_deref().map(line),
                 ..FailureJson::default()
             },
-            Self::Ambiguous { reference, matches } => FailureJson {
+            Self::Ambiguous {
+                reference,
+                message,
+                matches,
+            } => FailureJson {
                 error: "ambiguous_reference",
                 reference: Some(line(reference)),
-                message: line(&format!(
-                    "reference '{reference}' matched {} sessions",
-                    matches.len()
-                )),
-                matches: matches.iter().map(|header| Row::of(header, gate)).collect(),
+                message: line(message),
+                matches: matches.iter().map(|listed| Row::of(listed, gate)).collect(),
                 ..FailureJson::default()
             },
         }

@@ -1,10 +1,12 @@
 //! Listing sessions.
 
 use super::Request;
+use crate::agents::Scope;
+use crate::base::parallel;
 use crate::base::time::Time;
 use crate::base::warning::Warnings;
-use crate::catalog::Extent;
-use crate::facts::Identity;
+use crate::catalog::{Catalog, Continuations, Extent};
+use crate::facts::{self, Identity};
 use crate::model::Header;
 use crate::safety::{Gate, Inert, InertWarning, printable};
 
@@ -21,6 +23,8 @@ printable! {
         pub tool: &'static str,
         pub cwd: Inert,
         pub sessions: Vec<Row>,
+        /// If there are none: the sessions that the project had in another folder.
+        pub elsewhere: Vec<Row>,
         pub warnings: Vec<InertWarning>,
     }
 
@@ -28,6 +32,14 @@ printable! {
         #[serde(flatten)]
         pub session: SessionJson,
         pub updated_at_ms: Option<i64>,
+        pub checkout: Option<Inert>,
+        pub is_other_checkout: bool,
+        pub continued_in: Vec<SessionId>,
+    }
+
+    pub struct SessionId {
+        pub tool: &'static str,
+        pub session_id: Inert,
     }
 
     /// The keys that a list's row and `show` have in common.
@@ -44,16 +56,53 @@ printable! {
     }
 }
 
+/// A session, with what a list says of it that its own store does not tell.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub header: Header,
+    /// The top of the checkout that it worked in, if that is one of the caller's repository.
+    pub checkout: Option<String>,
+    pub is_other_checkout: bool,
+    pub continued_in: Vec<Header>,
+}
+
+impl Listed {
+    pub(super) fn all(headers: Vec<Header>, catalog: &Catalog) -> Vec<Self> {
+        let Catalog { env, workplace, .. } = catalog;
+        let project = workplace.with_all_checkouts();
+        let mut scope = Scope::Project(&project);
+        if !headers.iter().all(|header| scope.admits(header)) {
+            scope = Scope::All;
+        }
+        let continuations = Continuations::of(&Vec::from_iter(&headers), scope, env);
+        let listed = |header: Header| {
+            let cwd = header.cwd.as_deref().unwrap_or_default();
+            Self {
+                checkout: workplace.checkout_of(cwd).map(|it| it.real_name().into()),
+                is_other_checkout: workplace.other_checkout_of(cwd).is_some(),
+                continued_in: continuations.after(&header).into_iter().cloned().collect(),
+                header,
+            }
+        };
+        parallel::map(headers, 64, listed)
+    }
+}
+
 pub fn list(request: &Request, selection: Selection) -> List {
     let gate = &request.gate;
     let mut warnings = Warnings::default();
-    let headers = request
-        .catalog(selection.within_min)
-        .list(selection.extent, &mut warnings);
+    let catalog = request.catalog(selection.within_min);
+    let sessions = Listed::all(catalog.list(selection.extent, &mut warnings), &catalog);
+    let mut elsewhere = Vec::new();
+    if sessions.is_empty() && !selection.extent.all_projects {
+        elsewhere = Listed::all(facts::stray_sessions(&catalog), &catalog);
+    }
+    let rows = |all: &[Listed]| gate.settled(|| all.iter().map(|it| Row::of(it, gate)).collect());
     List {
         tool: tool_of(request),
         cwd: gate.path(request.cwd()),
-        sessions: gate.settled(|| headers.iter().map(|it| Row::of(it, gate)).collect()),
+        sessions: rows(&sessions),
+        elsewhere: rows(&elsewhere),
         warnings: gate.warnings(&warnings),
     }
 }
@@ -63,12 +112,20 @@ pub(super) fn tool_of(request: &Request) -> &'static str {
 }
 
 impl Row {
-    pub(super) fn of(header: &Header, gate: &Gate) -> Self {
+    pub(super) fn of(listed: &Listed, gate: &Gate) -> Self {
+        let header = &listed.header;
+        let later_session = |later: &Header| SessionId {
+            tool: later.agent,
+            session_id: gate.name(&later.id),
+        };
         let mut session = SessionJson::of(header, gate);
         session.title.get_or_insert("(untitled)".into());
         Self {
             session,
             updated_at_ms: header.updated_at.as_ref().map(Time::millis),
+            checkout: listed.checkout.as_ref().map(|top| gate.name(top)),
+            is_other_checkout: listed.is_other_checkout,
+            continued_in: listed.continued_in.iter().map(later_session).collect(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a picker shows of the sessions that the user chooses from.
 
 use super::Request;
+use super::list::Listed;
 use crate::agents;
 use crate::base::error::Result;
 use crate::base::project::Project;
@@ -16,7 +17,7 @@ const MAX_FILES: usize = 20;
 /// A session that can be chosen.
 #[derive(Clone)]
 pub struct Offer {
-    pub header: Header,
+    pub listed: Listed,
     pub identity: Identity,
 }
 
@@ -26,24 +27,23 @@ pub fn offers(request: &Request, all_projects: bool) -> Vec<Offer> {
         all_projects,
         limit: None,
     };
-    offers_of(
-        request,
-        request.catalog(None).list(extent, &mut Warnings::default()),
-    )
+    let catalog = request.catalog(None);
+    let mut headers = catalog.list(extent, &mut Warnings::default());
+    if headers.is_empty() && !all_projects {
+        headers = facts::stray_sessions(&catalog);
+    }
+    offers_of(request, Listed::all(headers, &catalog))
 }
 
 /// A session with no title has no request, and so nothing to hand off. It is left out.
-pub fn offers_of(request: &Request, headers: Vec<Header>) -> Vec<Offer> {
+pub fn offers_of(request: &Request, sessions: Vec<Listed>) -> Vec<Offer> {
     let gate = request.gate.fresh();
-    let offer = |header| Offer {
-        identity: Identity::of(&header, &gate),
-        header,
+    let offer = |listed: Listed| Offer {
+        identity: Identity::of(&listed.header, &gate),
+        listed,
     };
-    headers
-        .into_iter()
-        .map(offer)
-        .filter(|offer| offer.identity.title.is_some())
-        .collect()
+    let all = sessions.into_iter().map(offer);
+    all.filter(|offer| offer.identity.title.is_some()).collect()
 }
 
 /// A few lines on where a session stands.
@@ -72,7 +72,7 @@ pub fn preview(request: &Request, header: Header) -> Result<Vec<Inert>> {
         .as_ref()
         .map(|branch| format!("({branch})"))
         .unwrap_or_default();
-    let lines = [
+    let mut lines = vec![
         format!(
             "Last request: {}",
             requests.last().map_or("", |request| &request.text)
@@ -89,6 +89,12 @@ pub fn preview(request: &Request, header: Header) -> Result<Vec<Inert>> {
             session.history.turns.len()
         ),
     ];
+    if facts::is_running(header, env) {
+        let label = agents::of(header).label;
+        lines.push(format!(
+            "Still open in {label}, which can go on: two agents may edit one tree."
+        ));
+    }
     Ok(lines
         .iter()
         .map(|line| gate.line(line, LINE_CHARS))

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::list::Listed;
 use super::{Failure, Result};
 use crate::agents::{self, Agent};
 use crate::base::env::Env;
 use crate::base::project::Project;
 use crate::base::time::Time;
-use crate::catalog::{Catalog, Resolution};
+use crate::catalog::{Catalog, Resolution, Workplace};
 use crate::model::Session;
 use crate::safety::Gate;
 
@@ -62,6 +63,10 @@ impl<'a> Request<'a> {
         Project::new(self.cwd(), self.env)
     }
 
+    pub fn workplace(&self) -> Workplace {
+        Workplace::new(self.settings.cwd.as_deref(), self.env)
+    }
+
     pub fn open(&self, choice: Choice) -> Result<Session> {
         self.open_in(&self.catalog(choice.within_min), choice.reference)
     }
@@ -73,8 +78,19 @@ impl<'a> Request<'a> {
                 Ok(*session)
             }
             Resolution::Several(matches) => Err(Failure::Ambiguous {
+                message: format!(
+                    "reference '{}' matched {} sessions",
+                    reference.trim(),
+                    matches.len()
+                ),
                 reference: reference.trim().into(),
-                matches,
+                matches: Listed::all(matches, catalog),
+            }),
+            Resolution::InOtherCheckouts(matches) => Err(Failure::Ambiguous {
+                message: "only other checkouts of this repository have sessions, so name one"
+                    .into(),
+                reference: reference.trim().into(),
+                matches: Listed::all(matches, catalog),
             }),
         }
     }
@@ -85,10 +101,12 @@ impl<'a> Request<'a> {
                 .millis()
                 .saturating_sub_unsigned(minutes.saturating_mul(60_000))
         };
+        let workplace = self.workplace();
         Catalog {
             env: self.env,
             agent: self.settings.agent,
-            project: self.project(),
+            project: workplace.project(),
+            workplace,
             active_since: within_min.map(millis_ago),
         }
     }

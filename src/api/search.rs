@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::list::{self, Row, Selection};
+use super::list::{self, Listed, Row, Selection};
 use super::{Request, Result};
 use crate::base::warning::Warnings;
 use crate::catalog::{Found, Hit};
@@ -37,23 +37,30 @@ pub fn search(request: &Request, phrases: &[String], selection: Selection) -> Re
     let mut warnings = Warnings::default();
     let catalog = request.catalog(selection.within_min);
     let found = catalog.search(phrases, selection.extent, gate, &mut warnings)?;
+    let listed = Listed::all(found.iter().map(|it| it.header.clone()).collect(), &catalog);
+    let matches = || {
+        found
+            .iter()
+            .zip(&listed)
+            .map(|(found, listed)| Match::of(found, listed, gate))
+    };
     Ok(SearchResult {
         tool: list::tool_of(request),
         cwd: gate.path(request.cwd()),
-        sessions: gate.settled(|| found.iter().map(|it| Match::of(it, gate)).collect()),
+        sessions: gate.settled(|| matches().collect()),
         warnings: gate.warnings(&warnings),
     })
 }
 
 impl Match {
-    fn of(found: &Found, gate: &Gate) -> Self {
+    fn of(found: &Found, listed: &Listed, gate: &Gate) -> Self {
         let hit = |hit: &Hit| HitJson {
             turn: hit.turn,
             text: hit.text.clone(),
             matches: hit.matches.clone(),
         };
         Self {
-            row: Row::of(&found.header, gate),
+            row: Row::of(listed, gate),
             hits: found.hits.iter().map(hit).collect(),
             more_hits: found.has_more,
         }

@@ -14,8 +14,33 @@ pub struct Project {
     names: Vec<String>,
     spellings: Vec<String>,
     exists: bool,
+    /// More folders that belong to it, such as a repository's other worktrees.
+    others: Vec<Project>,
+    former: Option<FormerFolder>,
     /// Where recorded paths really lead. Thousands of sessions share a few folders.
     real_paths: Arc<Mutex<HashMap<String, Option<String>>>>,
+}
+
+/// A folder that a session knew under other names, and that now lies in the project.
+#[derive(Clone, Debug)]
+struct FormerFolder {
+    names: Vec<String>,
+    /// Its path within the project, which is empty for the project's own folder.
+    within: String,
+}
+
+impl FormerFolder {
+    /// A relative path starts at this folder, as those of a bundle do.
+    fn in_project(&self, path: &str) -> Option<String> {
+        let rest = match self.names.iter().find_map(|name| paths::below(path, name)) {
+            Some(rest) => rest,
+            None if paths::is_absolute(path) || path.starts_with('~') => return None,
+            None => path,
+        };
+        let joined = paths::normalize(&format!("./{}/{rest}", self.within));
+        let leaves_project = joined.split('/').next() == Some("..");
+        (!leaves_project).then_some(joined)
+    }
 }
 
 impl Project {
@@ -44,8 +69,47 @@ impl Project {
             names,
             spellings,
             exists: real.is_some(),
+            others: Vec::new(),
+            former: None,
             real_paths: Arc::default(),
         }
+    }
+
+    /// The same project, which also holds what these folders hold.
+    pub fn with_folders<'a>(&self, folders: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut project = self.clone();
+        for folder in folders {
+            if project.folders().all(|known| known.names != folder.names) {
+                project.spellings.extend_from_slice(&folder.spellings);
+                project.others.push(Self {
+                    real_paths: Arc::clone(&self.real_paths),
+                    ..folder.clone()
+                });
+            }
+        }
+        project
+    }
+
+    /// The same project, whose folder `within` was once known by `names`.
+    pub fn with_former_folder(&self, names: &[String], within: &str) -> Self {
+        let names = names.iter().map(|name| paths::normalize(name));
+        let former = FormerFolder {
+            names: names.filter(|name| !name.is_empty()).collect(),
+            within: within.into(),
+        };
+        Self {
+            former: Some(former),
+            ..self.clone()
+        }
+    }
+
+    /// Its own folder, and then the others.
+    pub fn folders(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.others)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.exists
     }
 
     /// Every way in which a client may have written this folder's path.
@@ -81,14 +145,19 @@ impl Project {
         Path::new(self.real_name())
     }
 
-    /// Whether `path` is this folder or lies below it.
+    /// Whether `path` is one of its folders or lies below one.
     pub fn holds(&self, path: &str) -> bool {
-        self.relative(path).is_some()
+        self.folders().any(|folder| folder.relative(path).is_some())
     }
 
-    /// `path` as seen from this folder, if it lies in it, be it by way of a link.
+    /// `path` as seen from its own folder, if it lies in it, be it by way of a link.
     pub fn relative(&self, path: &str) -> Option<String> {
         let path = paths::normalize(path);
+        if let Some(former) = &self.former
+            && let Some(rest) = former.in_project(&path)
+        {
+            return Some(rest);
+        }
         for name in &self.names {
             let below_alias = || paths::below(&path, &paths::alias(name)?);
             if let Some(rest) = paths::below(&path, name).or_else(below_alias) {

@@ -55,10 +55,13 @@ pub enum Code {
     EmptySession,
     SupersededFile,
     OtherSessionsInFile,
+    ContinuedElsewhere,
+    ChainForked,
 
     // A handoff's view of the files may not hold.
     OtherProject,
     OtherWorktree,
+    ProjectMoved,
     ClientRunning,
     GitUnavailable,
 

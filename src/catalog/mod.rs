@@ -1,18 +1,26 @@
 //! The sessions on this machine: listing them, searching them, and finding the one that is meant.
 
+mod continuations;
 mod detect;
+mod handoffs;
+mod latest;
 mod reference;
 mod search;
 mod sieve;
+mod titles;
+mod workplace;
 
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
+pub use continuations::Continuations;
 pub use detect::read_file;
-pub use reference::lasting_reference;
-pub use reference::{Resolution, is_latest};
+pub use handoffs::{GivenHandoff, Handoffs};
+pub use reference::{Resolution, is_latest, lasting_reference};
 pub use search::{Found, Hit};
+pub use titles::name_after_work;
+pub use workplace::Workplace;
 
 use crate::agents::{self, Agent, Scope};
 use crate::base::env::Env;
@@ -26,6 +34,8 @@ pub struct Catalog<'a> {
     pub env: &'a Env,
     /// The one agent to look at. Without one, it looks at all of them.
     pub agent: Option<&'static Agent>,
+    pub workplace: Workplace,
+    /// The folders whose sessions are the project's.
     pub project: Project,
     /// Leaves out the sessions that have been idle since before this many milliseconds after the
     /// epoch.
@@ -42,9 +52,23 @@ pub struct Extent {
 impl Catalog<'_> {
     /// Newest first.
     pub fn list(&self, extent: Extent, warnings: &mut Warnings) -> Vec<Header> {
-        self.select(extent, warnings, |header| {
-            agents::of(&header).describe(self.env, header)
-        })
+        self.select(extent, warnings, |header| self.describe(header))
+    }
+
+    /// All that a list's row has. It gives nothing for a session that lists leave out.
+    pub fn describe(&self, header: Header) -> Result<Option<Header>> {
+        let described = agents::of(&header).describe(self.env, header)?;
+        Ok(described.map(|header| titles::named_after_work(header, self.env)))
+    }
+
+    /// What a first look at each session gives, newest first. Some may not be the project's.
+    pub fn glance(&self, extent: Extent, warnings: &mut Warnings) -> Vec<Header> {
+        let mut candidates = Vec::new();
+        for agent in agents::one_or_all(self.agent) {
+            candidates.extend(self.candidates(agent, self.scope(extent), warnings));
+        }
+        sort_newest_first(&mut candidates);
+        candidates
     }
 
     /// Runs `pick` on one session after another, newest first, until it has taken enough of them.
@@ -56,12 +80,7 @@ impl Catalog<'_> {
         pick: impl Fn(Header) -> Result<Option<T>> + Sync,
     ) -> Vec<T> {
         const MIN_BATCH: usize = 8;
-        let scope = self.scope(extent);
-        let mut candidates = Vec::new();
-        for agent in agents::one_or_all(self.agent) {
-            candidates.extend(self.candidates(agent, scope, warnings));
-        }
-        sort_newest_first(&mut candidates);
+        let candidates = self.glance(extent, warnings);
 
         let pick_if_member = |header: Header| {
             if !extent.all_projects && !agents::of(&header).worked_in(&header, &self.project)? {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Catalog, Extent, detect, drop_copies, sort_newest_first};
+use super::{Catalog, Extent, detect, drop_copies, sort_newest_first, titles};
 use crate::agents::{self, Caller, Scope};
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -27,6 +27,8 @@ pub enum Resolution {
     One(Box<Session>),
     /// The reference fits all of these, newest first. Choosing one would be a guess.
     Several(Vec<Header>),
+    /// The latest was asked for, and only other checkouts have sessions: these, newest first.
+    InOtherCheckouts(Vec<Header>),
 }
 
 impl From<Session> for Resolution {
@@ -38,9 +40,18 @@ impl From<Session> for Resolution {
 impl Catalog<'_> {
     /// Titles are matched as `gate` shows them, so that a match cannot betray a redacted secret.
     pub fn resolve(&self, reference: &str, gate: &Gate) -> Result<Resolution> {
-        if is_latest(reference) {
-            return Ok(self.latest()?.into());
+        let mut resolution = if is_latest(reference) {
+            self.latest()?
+        } else {
+            self.resolve_maybe_encoded(reference, gate)?
+        };
+        if let Resolution::One(session) = &mut resolution {
+            titles::name_after_work(session, self.env);
         }
+        Ok(resolution)
+    }
+
+    fn resolve_maybe_encoded(&self, reference: &str, gate: &Gate) -> Result<Resolution> {
         let resolution = self.resolve_name(reference.trim(), gate);
         match (resolution, Reference::decode(reference)) {
             (Err(error), Some(decoded)) if error.kind == ErrorKind::NotFound => {
@@ -92,8 +103,10 @@ impl Catalog<'_> {
             }
             _ => {
                 sort_newest_first(&mut matches);
-                let row =
-                    |header: Header| agents::of(&header).describe_if_possible(self.env, header);
+                let row = |header: Header| {
+                    let described = self.describe(header.clone());
+                    described.ok().flatten().unwrap_or(header)
+                };
                 Ok(Resolution::Several(matches.into_iter().map(row).collect()))
             }
         }
@@ -147,40 +160,7 @@ impl Catalog<'_> {
         found
     }
 
-    /// The project's newest session that has a request, and is not the calling one.
-    fn latest(&self) -> Result<Session> {
-        let mut warnings = Warnings::default();
-        let mut candidates = Vec::new();
-        for agent in agents::one_or_all(self.agent) {
-            let mut own = self.candidates(agent, Scope::Project(&self.project), &mut warnings);
-            sort_newest_first(&mut own);
-            match agent.caller(self.env) {
-                Some(Caller::Session(id)) => own.retain(|header| header.id != id),
-                // The caller is active right now, so it is its agent's newest session.
-                Some(Caller::Unnamed) if !own.is_empty() => {
-                    own.remove(0);
-                }
-                _ => {}
-            }
-            candidates.extend(own);
-        }
-        sort_newest_first(&mut candidates);
-
-        for header in candidates {
-            let agent = agents::of(&header);
-            if warnings.skip_unreadable(agent.worked_in(&header, &self.project)) == Some(true)
-                && let Some(mut session) = warnings.skip_unreadable(agent.open(self.env, header))
-                && session.has_request()
-                && !session.is_subagent
-            {
-                session.warnings.merge(warnings);
-                return Ok(session);
-            }
-        }
-        Err(self.not_found("found", &warnings))
-    }
-
-    fn not_found(&self, how: &str, warnings: &Warnings) -> Error {
+    pub(super) fn not_found(&self, how: &str, warnings: &Warnings) -> Error {
         let agent = self
             .agent
             .map(|agent| format!("{} ", agent.name))

@@ -91,7 +91,8 @@ impl Catalog<'_> {
             if is_ruled_out(&header, &phrases)? {
                 return Ok(None);
             }
-            let session = agents::of(&header).open(self.env, header)?;
+            let mut session = agents::of(&header).open(self.env, header)?;
+            super::name_after_work(&mut session, self.env);
             let own_gate = gate.fresh();
             let found = own_gate.settled(|| {
                 let found = search_session(&session, &phrases, &own_gate)?;

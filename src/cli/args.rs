@@ -33,7 +33,7 @@ pub struct Cli {
     #[arg(value_parser = PossibleValuesParser::new(agent_names()))]
     pub agent: Option<String>,
 
-    /// The project's folder [default: the current one]
+    /// The project's folder [default: the repository around the current one]
     #[arg(long, global = true, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
 

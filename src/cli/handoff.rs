@@ -32,6 +32,10 @@ pub struct Args {
     #[arg(long, value_name = "PLACE")]
     #[arg(conflicts_with_all = ["standalone", "copy", "json"])]
     from: Option<PartStart>,
+
+    /// Tell all, even to a calling session that the work came from
+    #[arg(long)]
+    no_catch_up: bool,
 }
 
 /// The options that shape a prompt.
@@ -72,6 +76,7 @@ impl Shape {
         }
         Options {
             audience,
+            may_catch_up: false,
             max_bytes: self.max_bytes.get(),
             note: self.note.as_deref(),
             template: self.template.as_deref(),
@@ -89,7 +94,12 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
             from: args.from.unwrap_or_default(),
         }
     };
-    let options = args.shape.options(audience);
+    // Output to a file may be the caller's still: Claude Code collects all of a command's so.
+    let goes_elsewhere = args.shape.standalone || args.shape.copy;
+    let options = Options {
+        may_catch_up: !args.no_catch_up && !goes_elsewhere,
+        ..args.shape.options(audience)
+    };
     let handoff = handoff::handoff(context.request, args.choice.choice(), &options)?;
     deliver(context, &args.shape, handoff)
 }

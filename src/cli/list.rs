@@ -77,30 +77,51 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
             "No sessions found for {} (--all shows every project's)\n",
             &[&list.cwd],
         );
-    } else if Console::output_is_terminal() {
-        text = table::of(
-            &list.sessions,
-            all_projects,
-            screen::size().columns,
-            context.request,
-        );
     } else {
-        for row in &list.sessions {
-            text.push(&plain_row(row));
-        }
+        text = rows(&list.sessions, all_projects, context);
+    }
+    if let Some(newest) = list.elsewhere.first() {
+        text.add(
+            "These worked in {}, which their commits or files show to be the same project. Name \
+             one by its id:\n",
+            &[&newest.session.cwd.clone().unwrap_or_default()],
+        );
+        text.push(&rows(&list.elsewhere, true, context));
     }
     Ok(console.print_styled(&text)?)
 }
 
+fn rows(rows: &[Row], with_projects: bool, context: &Context) -> Text {
+    if Console::output_is_terminal() {
+        return table::of(rows, with_projects, screen::size().columns, context.request);
+    }
+    let mut text = Text::default();
+    for row in rows {
+        text.push(&plain_row(row));
+    }
+    text
+}
+
 /// A session on one line, with nothing cut to a width.
-pub fn plain_row(Row { session, .. }: &Row) -> Text {
+pub fn plain_row(row: &Row) -> Text {
+    let session = &row.session;
     let time = session
         .updated_at
         .as_ref()
         .map_or("?".into(), Trusted::from);
     let title = session.title.clone().unwrap_or_default();
-    Text::fill(
-        "{}  {}  [{}]  {}\n",
+    let mut text = Text::fill(
+        "{}  {}  [{}]  {}",
         &[&session.session_id, &time, &session.source, &title],
-    )
+    );
+    if row.is_other_checkout
+        && let Some(checkout) = &row.checkout
+    {
+        text.add("  (in the checkout {})", &[checkout]);
+    }
+    for later in &row.continued_in {
+        text.add("  (went on in {} {})", &[&later.tool, &later.session_id]);
+    }
+    text.push(&"\n");
+    text
 }

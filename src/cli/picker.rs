@@ -11,13 +11,14 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::screen::{self, Key, Line, Screen};
 use crate::api::Request;
+use crate::api::list::Listed;
 use crate::api::preview::{self, Offer};
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::model::Header;
 use crate::safety::Inert;
 
-const PREVIEW_LINES: usize = 5;
+const PREVIEW_LINES: usize = 6;
 /// The heading, the filter, the gap before the preview, and the help.
 const OTHER_LINES: usize = 4;
 const FOLDER_COLUMNS: usize = 14;
@@ -25,9 +26,9 @@ const FOLDER_COLUMNS: usize = 14;
 const PREVIEW_POLL: Duration = Duration::from_millis(10);
 
 /// With `among`, it starts on those sessions instead of the project's.
-pub fn pick(request: &Request, among: Option<Vec<Header>>) -> Result<Option<Header>> {
+pub fn pick(request: &Request, among: Option<Vec<Listed>>) -> Result<Option<Header>> {
     let first_entries = match among {
-        Some(headers) => entries(preview::offers_of(request, headers), true, request),
+        Some(sessions) => entries(preview::offers_of(request, sessions), true, request),
         None => entries(preview::offers(request, false), false, request),
     };
     let entries_of_all =
@@ -140,7 +141,8 @@ struct Entry {
 
 fn entries(offers: Vec<Offer>, with_folders: bool, request: &Request) -> Vec<Entry> {
     let gate = request.gate.fresh();
-    let entry = |Offer { header, identity }| {
+    let with_checkouts = offers.iter().any(|offer| offer.listed.is_other_checkout);
+    let entry = |Offer { listed, identity }| {
         let agent = identity.agent.name;
         let title = identity.title.unwrap_or_default();
         let branch = identity.branch.unwrap_or_default();
@@ -148,14 +150,25 @@ fn entries(offers: Vec<Offer>, with_folders: bool, request: &Request) -> Vec<Ent
             .updated_at
             .map(|time| time.age(&request.now))
             .unwrap_or_default();
+        let place = if with_folders {
+            identity.cwd.as_deref()
+        } else if with_checkouts {
+            listed.checkout.as_deref()
+        } else {
+            None
+        };
         let mut folder = String::new();
-        if with_folders && let Some(cwd) = &identity.cwd {
-            let name = gate.name(paths::file_name(cwd));
+        if let Some(place) = place {
+            let name = gate.name(paths::file_name(place));
             folder = format!("{}  ", gate.to_columns(&name, FOLDER_COLUMNS));
         }
+        let later = listed.continued_in.last();
+        let went_on = later
+            .map(|it| format!("(went on in {}) ", it.agent))
+            .unwrap_or_default();
         Entry {
-            header,
-            line: gate.name(&format!("{age:>4}  {agent:<8}  {folder}{title}")),
+            header: listed.header,
+            line: gate.name(&format!("{age:>4}  {agent:<8}  {folder}{went_on}{title}")),
             words: format!("{title} {agent} {folder} {branch}"),
         }
     };

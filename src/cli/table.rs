@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::api::Request;
-use crate::api::list::{Row, SessionJson};
+use crate::api::list::Row;
 use crate::base::paths;
 use crate::safety::{Gate, Inert, Text};
 
@@ -23,31 +23,31 @@ struct Column {
 
 pub fn of(rows: &[Row], with_projects: bool, terminal_width: usize, request: &Request) -> Text {
     let gate = &request.gate;
-    let column = |heading,
-                  colour: Option<AnsiColor>,
-                  max_width,
-                  cell: &dyn Fn(&SessionJson) -> String| Column {
-        heading,
-        style: Style::new().fg_color(colour.map(Into::into)),
-        max_width,
-        cells: rows
-            .iter()
-            .map(|row| gate.name(&cell(&row.session)))
-            .collect(),
-    };
+    let column =
+        |heading, colour: Option<AnsiColor>, max_width, cell: &dyn Fn(&Row) -> String| Column {
+            heading,
+            style: Style::new().fg_color(colour.map(Into::into)),
+            max_width,
+            cells: rows.iter().map(|row| gate.name(&cell(row))).collect(),
+        };
     let id_chars = chars_to_tell_apart(rows);
-    let id = |session: &SessionJson| session.session_id.chars().take(id_chars).collect();
-    let age = |session: &SessionJson| {
-        session
-            .updated_at
-            .as_ref()
-            .map(|time| time.age(&request.now))
-            .unwrap_or_default()
+    let id = |row: &Row| row.session.session_id.chars().take(id_chars).collect();
+    let age = |row: &Row| {
+        let time = row.session.updated_at.as_ref();
+        time.map(|time| time.age(&request.now)).unwrap_or_default()
     };
-    let agent = |session: &SessionJson| session.tool.to_owned();
-    let project = |session: &SessionJson| paths::file_name(&or_empty(&session.cwd)).to_owned();
-    let branch = |session: &SessionJson| or_empty(&session.branch);
-    let title = |session: &SessionJson| or_empty(&session.title);
+    let agent = |row: &Row| row.session.tool.to_owned();
+    let project = |row: &Row| paths::file_name(&or_empty(&row.session.cwd)).to_owned();
+    let checkout = |row: &Row| paths::file_name(&or_empty(&row.checkout)).to_owned();
+    let branch = |row: &Row| or_empty(&row.session.branch);
+    let title = |row: &Row| match row.continued_in.last() {
+        Some(later) => format!(
+            "(went on in {}) {}",
+            later.tool,
+            or_empty(&row.session.title)
+        ),
+        None => or_empty(&row.session.title),
+    };
 
     let mut columns = vec![
         column("ID", Some(AnsiColor::Yellow), usize::MAX, &id),
@@ -64,12 +64,20 @@ pub fn of(rows: &[Row], with_projects: bool, terminal_width: usize, request: &Re
             &agent,
         ));
     }
+    let folder_width = terminal_width / 6;
     if with_projects {
         columns.push(column(
             "PROJECT",
             Some(AnsiColor::Blue),
-            terminal_width / 6,
+            folder_width,
             &project,
+        ));
+    } else if rows.iter().any(|row| row.is_other_checkout) {
+        columns.push(column(
+            "CHECKOUT",
+            Some(AnsiColor::Blue),
+            folder_width,
+            &checkout,
         ));
     }
     let branch_width = MAX_BRANCH_COLUMNS.min(terminal_width / 5);

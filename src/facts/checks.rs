@@ -50,15 +50,18 @@ struct Run {
 
 pub struct Collector<'a> {
     own_folder: String,
+    turn_count: usize,
     gate: &'a Gate,
     runs: HashMap<Key, Run>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(session: &Header, gate: &'a Gate) -> Self {
+    /// For the first `turn_count` turns.
+    pub fn new(session: &Header, turn_count: usize, gate: &'a Gate) -> Self {
         let own_folder = paths::normalize(session.cwd.as_deref().unwrap_or_default());
         Self {
             own_folder,
+            turn_count,
             gate,
             runs: HashMap::default(),
         }
@@ -69,6 +72,7 @@ impl<'a> Collector<'a> {
         for exchange in &work.history.exchanges {
             if let Intent::Check(name) = exchange.intent
                 && exchange.outcome() != Outcome::Refused
+                && work.moment_of(exchange.call.turn).turn < self.turn_count
             {
                 latest.insert(name, exchange);
             }

@@ -43,7 +43,11 @@ pub fn net_diffs_in(
     gate: &Gate,
     warnings: &mut Warnings,
 ) -> Result<Vec<FileDiff>> {
-    let mut journal = Journal::new(&session.header, None, Extent::Turns(turns));
+    let extent = Extent {
+        turns,
+        edits_with_content: usize::MAX,
+    };
+    let mut journal = Journal::new(&session.header, None, extent);
     visit_work(&session.history, warnings, |work| journal.add(work))?;
     let mut writer = Writer {
         root: net::root_of(&session.header),

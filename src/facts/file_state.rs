@@ -78,6 +78,11 @@ fn look(
     }
 }
 
+/// What a file of the project holds now, in the form in which clients record it.
+pub fn live_text(project: &Project, relative: &str) -> Option<String> {
+    Some(LiveFile::read(project, relative)?.text)
+}
+
 struct LiveFile {
     text: String,
     modified_millis: Option<i64>,

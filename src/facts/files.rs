@@ -101,7 +101,11 @@ pub fn visit_work(
 
 /// The changed files alone, in the order of their last edits.
 pub fn edited_files(session: &Session, warnings: &mut Warnings) -> Result<Vec<EditedFile>> {
-    let mut journal = Journal::new(&session.header, None, Extent::LastEdits(0));
+    let extent = Extent {
+        turns: 0..usize::MAX,
+        edits_with_content: 0,
+    };
+    let mut journal = Journal::new(&session.header, None, extent);
     visit_work(&session.history, warnings, |work| journal.add(work))?;
     let edited_file = |file: TrackedFile| EditedFile {
         last_edit: file.last.moment,
@@ -124,11 +128,16 @@ pub struct Collected<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(session: &'a Header, project: Option<&'a Project>) -> Self {
+    /// For the first `turn_count` turns.
+    pub fn new(session: &'a Header, project: Option<&'a Project>, turn_count: usize) -> Self {
+        let extent = Extent {
+            turns: 0..turn_count,
+            edits_with_content: MAX_COUNTED_EDITS,
+        };
         Self {
             session,
             project,
-            journal: Journal::new(session, project, Extent::LastEdits(MAX_COUNTED_EDITS)),
+            journal: Journal::new(session, project, extent),
         }
     }
 
@@ -214,7 +223,7 @@ mod tests {
         }
         let session = history.finish_in_memory(Header::default());
 
-        let mut files = Collector::new(&session.header, None);
+        let mut files = Collector::new(&session.header, None, usize::MAX);
         visit_work(&session.history, &mut Warnings::default(), |it| {
             files.add(it)
         })

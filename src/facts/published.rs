@@ -5,7 +5,7 @@ use super::runs::Recorded;
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::base::text::push_line;
-use crate::model::{Act, Exchange, Header, Intent};
+use crate::model::{Act, Exchange, Header, Intent, Session};
 use crate::safety::{Gate, Inert};
 use crate::shell::{CommandLine, Publication};
 
@@ -22,6 +22,27 @@ pub struct Published {
     pub has_committed: bool,
     /// It is false if the store keeps no results, so that the command may have failed.
     pub is_confirmed: bool,
+}
+
+/// The hashes of the last commits that the session itself made.
+pub fn commits(session: &Session) -> Vec<String> {
+    let history = &session.history;
+    let made_by = |exchange| {
+        let Act::Run { command, .. } = history.call(exchange).ok()?.act else {
+            return None;
+        };
+        let recorded = Recorded::of(exchange, history).ok()?;
+        let (done, _) = CommandLine::parse(&command).published(recorded.as_run());
+        done.iter()
+            .rev()
+            .find_map(Publication::hash)
+            .map(str::to_owned)
+    };
+    let newest_first = history.with_intent(Intent::Publish).rev();
+    newest_first
+        .take(MAX_COMMANDS)
+        .filter_map(made_by)
+        .collect()
 }
 
 pub struct Collector<'a> {

@@ -19,9 +19,8 @@ pub use parts::PartStart;
 
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::project::Project;
 use crate::base::warning::Warnings;
-use crate::facts::{self, Facts, Said};
+use crate::facts::{self, Facts, Live, Said};
 use crate::model::{Material, Session};
 use crate::safety::{Gate, InertWarning, Reference, Trusted};
 use fit::Draft;
@@ -32,8 +31,8 @@ use writer::Writer;
 pub const DEFAULT_MAX_BYTES: usize = 24_000;
 
 pub struct Options<'a> {
-    /// The live folder to compare with. The demo has none.
-    pub project: Option<&'a Project>,
+    /// What to compare with. The demo has nothing.
+    pub live: Option<&'a Live>,
     /// How the prompt's commands name this program, and the session.
     pub program: &'a Trusted,
     pub reference: &'a Reference,
@@ -111,7 +110,7 @@ pub fn make(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Res
 
 fn gather(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Result<Gathered> {
     let mut warnings = session.warnings.clone();
-    let facts = facts::gather(session, options.project, env, gate, &mut warnings)?;
+    let facts = facts::gather(session, options.live, env, gate, &mut warnings)?;
     let mut net_diffs = Vec::new();
     if matches!(options.delivery, Delivery::Standalone) {
         // Each patch has its own caveat, so that the budget takes in both.
@@ -134,7 +133,7 @@ fn gather(session: &Session, options: &Options, env: &Env, gate: &Gate) -> Resul
     clippy::disallowed_methods,
     reason = "the note is what the user typed just now"
 )]
-fn users_note(note: &str, gate: &Gate) -> Option<Trusted> {
+pub fn users_note(note: &str, gate: &Gate) -> Option<Trusted> {
     match note.trim() {
         "" => None,
         note => Some(Trusted::vouched(&gate.reading(Material::Words).whole(note))),

@@ -35,6 +35,14 @@ const ENDING: BuiltIn = BuiltIn {
     name: "ending.md",
     source: include_str!("../../templates/ending.md"),
 };
+const FILE: BuiltIn = BuiltIn {
+    name: "file.md",
+    source: include_str!("../../templates/file.md"),
+};
+const CHECK: BuiltIn = BuiltIn {
+    name: "check.md",
+    source: include_str!("../../templates/check.md"),
+};
 const PART_START: BuiltIn = BuiltIn {
     name: "part-start.md",
     source: include_str!("../../templates/part-start.md"),
@@ -54,7 +62,10 @@ impl Renderer {
     /// The user's own template takes the place of the body. The rules always come first.
     pub fn new(users_template: Option<&Path>, gate: &Gate) -> Result<Self> {
         let mut template = Template::new(gate);
-        for BuiltIn { name, source } in [RULES, OMITTED, NOTE, ENDING, PART_START, PART_END] {
+        let pieces = [
+            RULES, OMITTED, NOTE, ENDING, FILE, CHECK, PART_START, PART_END,
+        ];
+        for BuiltIn { name, source } in pieces {
             template.add(name, &source.into())?;
         }
         let Some(path) = users_template else {

@@ -2,11 +2,11 @@
 
 use super::fit::{Commands, Fitted, Omission};
 use crate::facts::{
-    ChangedFile, Check, Facts, Inherited, Published, Report, Said, Step, StepKind, Stopped, Todo,
-    Uncommitted, Worktree,
+    CatchUp, ChangedFile, Check, Facts, Identity, Inherited, Published, Report, Said, Step,
+    StepKind, Stopped, Todo, Uncommitted, Worktree,
 };
 use crate::model::envelope;
-use crate::safety::{Inert, InertWarning, Trusted, Variable};
+use crate::safety::{Inert, InertWarning, Reference, Trusted, Variable};
 
 /// What a prompt has besides the session's facts.
 pub struct Frame<'a> {
@@ -59,7 +59,25 @@ pub fn of(fitted: &Fitted, frame: &Frame) -> Variable {
         ("endings", Variable::list(&facts.endings, said)),
         ("definitions", Variable::list(&facts.definitions, said)),
         ("decisions", Variable::list(&facts.decisions, decision)),
-        ("inherited", Variable::list(&facts.inherited, inherited)),
+        (
+            "inherited",
+            Variable::list(&facts.inherited, |it| inherited(it, frame.commands)),
+        ),
+        (
+            "catch_up",
+            facts
+                .catch_up
+                .as_ref()
+                .map(|it| catch_up(it, frame.commands))
+                .into(),
+        ),
+        (
+            "continued_in",
+            Variable::list(&facts.continued_in, later_session),
+        ),
+        ("senders_note", facts.senders_note.as_ref().into()),
+        ("compared_with", facts.compared_with.as_ref().into()),
+        ("is_compared_here", facts.is_compared_here.into()),
         ("summary", summary.map(|summary| &summary.text).into()),
         ("summary_turn", summary.map(|summary| summary.turn).into()),
         ("plan", plan.map(|plan| &plan.text).into()),
@@ -110,6 +128,10 @@ pub fn of(fitted: &Fitted, frame: &Frame) -> Variable {
             last_turns_before(task.told_from, frame.commands).into(),
         ),
         ("omitted", Variable::list(&fitted.omitted, omission)),
+        (
+            "session_heading",
+            Trusted::fill(envelope::SESSION, &[&facts.turn_count]).into(),
+        ),
         ("stopped_heading", envelope::STOPPED.into()),
         ("omitted_heading", envelope::LEFT_OUT.into()),
         ("note_heading", envelope::NOTE.into()),
@@ -208,7 +230,13 @@ fn labelled(said: &Said, marker: &'static str) -> Variable {
     ])
 }
 
-fn inherited(earlier: &Inherited) -> Variable {
+fn inherited(earlier: &Inherited, commands: &Commands) -> Variable {
+    let reference = Reference::new(&earlier.session_id);
+    let commands = earlier
+        .stored_by
+        .map(|agent| commands.for_session(agent.name, &reference));
+    let last_turn = earlier.last_reply.as_ref().map(|reply| reply.turn);
+    let show_command = commands.as_ref().zip(last_turn);
     let agent = Trusted::word(&earlier.agent);
     let id = Trusted::word(&earlier.session_id);
     Variable::map([
@@ -220,6 +248,39 @@ fn inherited(earlier: &Inherited) -> Variable {
         ("session_id", id.into()),
         ("requests", Variable::list(&earlier.requests, request)),
         ("decisions", Variable::list(&earlier.decisions, decision)),
+        ("is_stored", earlier.stored_by.is_some().into()),
+        (
+            "files_changed",
+            Variable::list(&earlier.files_changed, changed_file),
+        ),
+        ("file_count", earlier.file_count.into()),
+        ("checks", Variable::list(&earlier.checks, check)),
+        ("last_reply", earlier.last_reply.as_ref().map(said).into()),
+        ("diff_command", commands.as_ref().map(Commands::diff).into()),
+        (
+            "show_command",
+            show_command
+                .and_then(|(it, turn)| last_turns_before(turn + 1, it))
+                .into(),
+        ),
+    ])
+}
+
+fn catch_up(catch_up: &CatchUp, commands: &Commands) -> Variable {
+    Variable::map([
+        ("left_after", catch_up.left_after.into()),
+        ("known_turns", catch_up.known_turns.into()),
+        (
+            "whole_command",
+            commands.handoff(&"--no-catch-up".into()).into(),
+        ),
+    ])
+}
+
+fn later_session(later: &Identity) -> Variable {
+    Variable::map([
+        ("tool", later.agent.name.into()),
+        ("session_id", word_if_plain(&later.id)),
     ])
 }
 
@@ -300,6 +361,7 @@ fn worktree(tree: &Worktree) -> Variable {
             "uncommitted",
             Variable::list(&tree.uncommitted, uncommitted),
         ),
+        ("uncommitted_count", tree.counts.uncommitted.into()),
         ("unexplained_count", tree.counts.unexplained.into()),
         ("unverified_count", tree.counts.unverified.into()),
         ("conflict_count", tree.counts.conflicted.into()),

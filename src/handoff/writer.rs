@@ -99,14 +99,9 @@ impl<'a> Writer<'a> {
         note: Option<&Trusted>,
         next: Option<PartStart>,
     ) -> Result<Trusted> {
-        let Commands {
-            start, reference, ..
-        } = &self.commands;
         let command = next.map(|from| {
-            Trusted::fill(
-                "{} handoff {} --from {}{}",
-                &[start, reference, &from.argument(), part.options],
-            )
+            let options = Trusted::fill("--from {}{}", &[&from.argument(), part.options]);
+            self.commands.handoff(&options)
         });
         let variables = || variables::of_part(part.from.is_first(), note, command.as_ref());
         let [before, after] = self.renderer.around_part(variables)?;
@@ -122,7 +117,8 @@ fn commands(agent: &'static str, options: &Options) -> Commands {
         end = Trusted::fill("{} --program {}", &[&end, &program]);
     }
     Commands {
-        start: Trusted::fill("{} {}", &[&program, &agent]),
+        program,
+        agent,
         reference: options.reference.argument().for_shell(),
         end,
     }

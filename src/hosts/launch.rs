@@ -17,6 +17,7 @@ use crate::shell;
 const ATTACHMENT: &str = "@<private file with the handoff>";
 
 pub struct Launch {
+    host: HostAgent,
     pub program: PathBuf,
     pub arguments: Vec<Trusted>,
     pub folder: PathBuf,
@@ -29,14 +30,13 @@ pub struct Takeover {
     pub prompt: Trusted,
     /// The words of the command that prints the prompt.
     pub command: Vec<Trusted>,
-    /// What the new session is called.
-    pub name: Trusted,
 }
 
 impl Launch {
     fn new(host: HostAgent, arguments: Vec<Trusted>, folder: &Path, env: &Env) -> Self {
         let program = host.find_program(env).unwrap_or(host.program_name().into());
         Self {
+            host,
             program,
             arguments,
             folder: folder.to_owned(),
@@ -58,40 +58,46 @@ impl Launch {
         )
     }
 
-    pub fn taking_over(
-        host: HostAgent,
-        Takeover {
-            prompt,
-            command,
-            name,
-        }: Takeover,
-        folder: &Path,
-        env: &Env,
-        gate: &Gate,
-    ) -> Result<Self> {
+    /// Starts a new session. It is called `name` if the host can be told that.
+    pub fn starting(host: HostAgent, name: Trusted, folder: &Path, env: &Env) -> Self {
+        let arguments = match host.host.first_prompt {
+            FirstPrompt::Attachment { name_flag } => vec![name_flag.into(), name],
+            _ => Vec::new(),
+        };
+        Self::new(host, arguments, folder, env)
+    }
+
+    /// Makes a handoff the session's next prompt.
+    pub fn with_handoff(mut self, takeover: Takeover, gate: &Gate) -> Result<Self> {
+        if let FirstPrompt::Attachment { .. } = self.host.host.first_prompt {
+            self.arguments.push(ATTACHMENT.into());
+            self.attachment = Some(takeover.prompt);
+            return Ok(self);
+        }
+        let words = takeover.command.iter().map(Trusted::for_shell_in_prompt);
+        self.with_prompt(handoff::launch_prompt(Trusted::join(words, " "), gate)?)
+    }
+
+    pub fn with_prompt(mut self, mut prompt: Trusted) -> Result<Self> {
+        let host = self.host;
         match host.host.first_prompt {
-            FirstPrompt::Attachment { name_flag } => {
-                let arguments = vec![name_flag.into(), name, ATTACHMENT.into()];
-                Ok(Self {
-                    attachment: Some(prompt),
-                    ..Self::new(host, arguments, folder, env)
-                })
-            }
+            FirstPrompt::Attachment { .. } => {}
             FirstPrompt::Argument(flags) => {
-                let command = Trusted::join(command.iter().map(Trusted::for_shell_in_prompt), " ");
-                let mut arguments: Vec<Trusted> =
-                    flags.iter().copied().map(Trusted::from).collect();
-                arguments.push(handoff::launch_prompt(command, gate)?);
-                Ok(Self::new(host, arguments, folder, env))
+                self.arguments
+                    .extend(flags.iter().copied().map(Trusted::from));
             }
             FirstPrompt::Impossible => {
                 let error = Error::bad_input(format!("{} has no terminal client", host.label));
-                Err(error.with_hint(format!(
-                    "Use {} in it.",
-                    host.skill_command("resume-session")
-                )))
+                let skill = host.skill_command("resume-session");
+                return Err(error.with_hint(format!("Use {skill} in it.")));
             }
         }
+        // The host would take these for an option, and for a file.
+        if prompt.starts_with(['-', '@']) {
+            prompt = Trusted::fill(" {}", &[&prompt]);
+        }
+        self.arguments.push(prompt);
+        Ok(self)
     }
 
     /// Whether the host is installed and the folder is there.

@@ -63,6 +63,10 @@ impl HostAgent {
         self.host.first_prompt != FirstPrompt::Impossible
     }
 
+    pub fn resumes_with_prompt(&self) -> bool {
+        self.host.resumes_with_prompt
+    }
+
     /// What the user types in it to call a skill.
     pub fn skill_command(&self, skill: &'static str) -> Trusted {
         Trusted::fill("{}{}", &[&self.host.skill_prefix, &skill])

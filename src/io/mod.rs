@@ -5,6 +5,7 @@ pub mod files;
 pub mod git;
 pub mod json;
 pub mod jsonl;
+pub mod repository;
 pub mod source;
 pub mod sqlite;
 mod unpack;

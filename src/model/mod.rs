@@ -24,4 +24,4 @@ pub use outline::{Intent, Mark, Outline, Place};
 pub use output::{Detail, NOT_KEPT, Outcome, Output, UNAVAILABLE};
 pub use session::{Header, Origin, Remark, Session, TITLE_CHARS};
 pub use subagents::Subagent;
-pub use turn::{IMAGE, Thinking, Turn, Voice};
+pub use turn::{HANDOFF_TITLE, IMAGE, Thinking, Turn, Voice};

@@ -64,12 +64,16 @@ pub struct Remark {
 }
 
 /// What a session was where it was made.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Origin {
     pub agent: String,
     pub id: String,
     /// What its text calls the project's folder.
     pub project_names: Vec<String>,
+    pub note: Option<String>,
+    pub base: Option<String>,
+    pub remote: Option<String>,
+    pub folder: Option<String>,
 }
 
 impl Session {

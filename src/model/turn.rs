@@ -7,6 +7,8 @@ use crate::shell::CommandLine;
 
 /// Stands in for an image, which no rule could redact.
 pub const IMAGE: &str = "[image content unavailable]";
+/// Stands in for the words of a request that has nothing but a handoff.
+pub const HANDOFF_TITLE: &str = "(a handoff from another session)";
 
 #[derive(Clone, Debug, Default)]
 pub struct Turn {
@@ -128,7 +130,7 @@ impl Turn {
         }
         let own_words = envelope::own_words(&self.text);
         if own_words.is_empty() {
-            return Some("(a handoff from another session)".into());
+            return Some(HANDOFF_TITLE.into());
         }
         let words = own_words.replace(IMAGE, "");
         if words.trim().is_empty() {

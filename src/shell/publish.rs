@@ -115,6 +115,17 @@ fn from_git_verb<'a>(mut arguments: &'a [&'a str]) -> &'a [&'a str] {
     }
 }
 
+impl Publication {
+    /// The hash of a commit that git announced.
+    pub fn hash(&self) -> Option<&str> {
+        self.result
+            .as_ref()?
+            .strip_prefix("commit ")?
+            .split(' ')
+            .next()
+    }
+}
+
 impl Deed {
     /// `earlier` is how many deeds of this kind the same line has done before.
     fn result_of(self, step: &Step, output: &str, earlier: usize) -> Option<String> {

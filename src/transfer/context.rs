@@ -29,7 +29,7 @@ pub fn fit(
     };
     let gate = &messages.rewriter.gate;
     let options = handoff::Options {
-        project: None,
+        live: None,
         program: &"reader".into(),
         // The handoff's turn numbers are the source's, so its commands name the source.
         reference: &catalog::lasting_reference(&session.header, env, gate),

@@ -428,5 +428,6 @@ fn origin_of(session: &Session) -> Origin {
         agent: header.agent.into(),
         id: header.id.clone(),
         project_names: Vec::from_iter(header.cwd.clone()),
+        ..Origin::default()
     })
 }

@@ -242,7 +242,7 @@ fn options_go_anywhere_and_bad_ones_are_usage_errors() {
     }
     assert_eq!(
         Home::new().json(&["claude", "list"]),
-        json!({"tool": "claude", "cwd": APP, "sessions": [], "warnings": []})
+        json!({"tool": "claude", "cwd": APP, "sessions": [], "elsewhere": [], "warnings": []})
     );
 }
 

@@ -1,8 +1,10 @@
 //! Tests of the real binary, each in a scratch home folder with an empty environment.
 
 mod budget;
+mod checkouts;
 mod claude_history;
 mod codex;
+mod coming_back;
 mod cursor;
 mod damage;
 mod delivery;

@@ -13,6 +13,7 @@ class Extension(ClientTest):
     def setUp(self):
         super().setUp()
         self.session = self.add_long_session()
+        self.prompt = self.prompt_of(self.session)
         self.reader("install", "pi")
 
     def open_pi(self):
@@ -22,12 +23,13 @@ class Extension(ClientTest):
     def test_pi_prints_ids_or_reaches_the_model_without_a_tui(self):
         self.assertIn(self.session, self.run_program("pi", "-p", "/resume-claude"))
         self.assertEqual(self.model.requests, [])
+        prompt = self.prompt_of(self.session, "--note", "it's a -- note")
         self.assertIn(ANSWER, self.run_program("pi", "-p", "/resume-session latest -- it's a -- note"))
-        self.assert_model_got(self.prompt_of(self.session, "--note", "it's a -- note"))
+        self.assert_model_got(prompt)
 
     def test_pi_skill_needs_no_extension(self):
         self.run_program("pi", "--no-extensions", "-p", "/skill:resume-claude latest")
-        self.assert_model_got(self.prompt_of(self.session))
+        self.assert_model_got(self.prompt)
 
     def test_pi_picker_keeps_its_height_and_resumes_quietly(self):
         self.add_session("修复结账页面的折扣计算" * 6, ["请修复折扣"])
@@ -41,7 +43,7 @@ class Extension(ClientTest):
         self.keys("checkout")
         self.see("Last request: Request 89")
         self.keys("Enter")
-        self.assert_model_got(self.prompt_of(self.session))
+        self.assert_model_got(self.prompt)
         screen = self.see(ANSWER)
         self.assertIn("Handoff from Claude Code: Fix the checkout", screen)
         self.assertNotIn("Request 89", screen)
@@ -57,7 +59,7 @@ class Extension(ClientTest):
             self.until(lambda: "Enter resume" not in self.screen(), "the picker to close")
         self.assertEqual(self.model.requests, [])
         self.type_line(f"/resume-claude {self.session[:8]}")
-        self.assert_model_got(self.prompt_of(self.session))
+        self.assert_model_got(self.prompt)
 
     def test_pi_queues_the_handoff_while_busy(self):
         self.model.may_answer.clear()
@@ -67,7 +69,7 @@ class Extension(ClientTest):
         self.type_line("/resume-claude -c")
         self.see("queued")
         self.model.may_answer.set()
-        self.assert_model_got(self.prompt_of(self.session))
+        self.assert_model_got(self.prompt)
 
 
 class QuietFiles(SimpleHTTPRequestHandler):

@@ -12,10 +12,11 @@ class Resume(ClientTest):
         session = self.add_long_session()
         note = "Only review; it's frozen"
         prompt = self.prompt_of(session, "--note", note)
+        without_note = self.prompt_of(session)
         self.assertGreater(len(prompt.encode()), 23_000)
-        self.start(f'CLAUDE_CODE_SESSION_ID=old {READER} resume latest --in {host} --note "{note}"')
+        self.start(f'CLAUDE_CODE_SESSION_ID=old {READER} resume latest --in {host} --new --note "{note}"')
         if host == "codex":
-            self.assert_model_got_parts(self.prompt_of(session))
+            self.assert_model_got_parts(without_note)
             self.assertIn(note, self.model.conversations()[-1])
         else:
             self.assert_model_got(prompt)

@@ -110,6 +110,18 @@ impl Home {
             .unwrap()
     }
 
+    /// Runs `reader` in `folder`, with no `--cwd`.
+    pub fn run_in(&self, folder: &str, args: &[&str]) -> Output {
+        let mut reader = self.command(env!("CARGO_BIN_EXE_reader"));
+        reader.current_dir(folder).args(args).output().unwrap()
+    }
+
+    #[track_caller]
+    pub fn json_in(&self, folder: &str, args: &[&str]) -> Value {
+        let output = self.run_in(folder, &[&["--json"], args].concat());
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
     #[track_caller]
     pub fn text(&self, args: &[&str]) -> String {
         let output = self.run(args);

@@ -38,6 +38,12 @@ impl Transcript {
         }
     }
 
+    /// Its next records are later than all of `other`'s.
+    pub fn go_on_after(&mut self, other: &Self) -> &mut Self {
+        self.seconds = self.seconds.max(other.seconds);
+        self
+    }
+
     pub fn folder(&self) -> String {
         let dashed = |unit: u16| {
             char::from_u32(unit.into())

@@ -151,6 +151,7 @@ fn read(json: &str, path: &Path) -> Result<Session> {
             .unwrap_or(RECORDS_AGENT.name.into()),
         id: about.get("source_id").nonblank().unwrap_or(id.clone()),
         project_names: project_names(about.get("original_project").nonblank(), &session),
+        ..Origin::default()
     });
     session.header.id = id;
     // session-share names no tool, and lists edits that failed too.

@@ -97,6 +97,7 @@ pub static AGENT: Agent = Agent {
         files: &[],
         first_prompt: FirstPrompt::Argument(&[]),
         resume: &["--resume", "{}"],
+        resumes_with_prompt: true,
         session_variables: &[
             "CLAUDECODE",
             "CLAUDE_CODE_SESSION_ID",

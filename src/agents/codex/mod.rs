@@ -67,6 +67,7 @@ pub static AGENT: Agent = Agent {
         files: &[],
         first_prompt: FirstPrompt::Argument(&[]),
         resume: &["resume", "{}"],
+        resumes_with_prompt: true,
         session_variables: &[
             "CODEX_THREAD_ID",
             "CODEX_SESSION_ID",

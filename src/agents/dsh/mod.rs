@@ -40,6 +40,7 @@ pub static AGENT: Agent = Agent {
         files: PLUGIN,
         first_prompt: FirstPrompt::Impossible,
         resume: &["web"],
+        resumes_with_prompt: false,
         session_variables: &["DSH_SESSION_ID"],
     }),
 };

@@ -50,6 +50,7 @@ pub static AGENT: Agent = Agent {
         files: &[],
         first_prompt: FirstPrompt::Argument(&["--prompt-interactive"]),
         resume: &["--resume", "{}"],
+        resumes_with_prompt: true,
         session_variables: &["GEMINI_CLI"],
     }),
 };

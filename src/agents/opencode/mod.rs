@@ -41,6 +41,7 @@ pub static AGENT: Agent = Agent {
         files: &[],
         first_prompt: FirstPrompt::Argument(&["--prompt"]),
         resume: &["--session", "{}"],
+        resumes_with_prompt: false,
         session_variables: &["OPENCODE", "OPENCODE_SESSION_ID", "OPENCODE_PID"],
     }),
 };

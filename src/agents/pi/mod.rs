@@ -41,6 +41,7 @@ pub static AGENT: Agent = Agent {
             name_flag: "--name",
         },
         resume: &["--session", "{}"],
+        resumes_with_prompt: true,
         session_variables: &[
             "AI_AGENT",
             "PI_CODING_AGENT",

@@ -27,7 +27,17 @@ impl Store for PiStore {
         for folder in scope.folders_among(folders, folder_name) {
             paths.extend(files::with_ending(&folder.path, ".jsonl", warnings));
         }
-        if let Some(folder) = chosen_folder(env, scope.project()) {
+        let mut chosen: Vec<PathBuf> = match scope.project() {
+            Some(project) => {
+                let folders = project.folders();
+                folders
+                    .filter_map(|it| chosen_folder(env, Some(it)))
+                    .collect()
+            }
+            None => Vec::from_iter(chosen_folder(env, None)),
+        };
+        chosen.dedup();
+        for folder in chosen {
             paths.extend(files::with_ending(&folder, ".jsonl", warnings));
         }
         // The chosen folder can be one of the usual ones.

@@ -1,5 +1,6 @@
 //! `handoff --json`, which `docs/handoff.md` describes.
 
+use crate::api::list::SessionId;
 use crate::base::time::Time;
 use crate::facts;
 use crate::handoff::Handoff;
@@ -25,6 +26,9 @@ printable! {
         task_start: usize,
         decisions: Vec<Said>,
         inherited: Vec<Inherited>,
+        catch_up: Option<CatchUp>,
+        continued_in: Vec<SessionId>,
+        senders_note: Option<Inert>,
         summary: Option<Inert>,
         summary_turn: Option<usize>,
         plan: Option<Inert>,
@@ -36,6 +40,7 @@ printable! {
         published: Vec<Published>,
         same_project: bool,
         folder_exists: bool,
+        compared_with: Option<Inert>,
         worktree: Option<Worktree>,
         note: Option<Trusted>,
         warnings: Vec<InertWarning>,
@@ -58,6 +63,16 @@ printable! {
         session_id: Inert,
         requests: Vec<Said>,
         decisions: Vec<Said>,
+        is_stored: bool,
+        files_changed: Vec<ChangedFile>,
+        checks: Vec<Check>,
+        last_reply: Option<Inert>,
+    }
+
+    struct CatchUp {
+        tool: Inert,
+        session_id: Inert,
+        left_after: usize,
     }
 
     struct Todo {
@@ -156,6 +171,9 @@ impl From<Handoff> for HandoffJson {
             task_start: facts.task.start,
             decisions: each(facts.decisions),
             inherited: each(facts.inherited),
+            catch_up: facts.catch_up.map(CatchUp::from),
+            continued_in: each(facts.continued_in),
+            senders_note: facts.senders_note,
             summary_turn: facts.summary.as_ref().map(|summary| summary.turn),
             summary: facts.summary.map(|summary| summary.text),
             plan_approved: facts.plan.as_ref().and_then(|plan| plan.is_approved),
@@ -167,6 +185,7 @@ impl From<Handoff> for HandoffJson {
             published: each(facts.published),
             same_project: facts.is_same_project,
             folder_exists: facts.folder_exists,
+            compared_with: facts.compared_with,
             worktree: facts.worktree.map(Worktree::from),
             note,
             warnings,
@@ -191,6 +210,29 @@ impl From<facts::Inherited> for Inherited {
             session_id: earlier.session_id,
             requests: each(earlier.requests),
             decisions: each(earlier.decisions),
+            is_stored: earlier.stored_by.is_some(),
+            files_changed: each(earlier.files_changed),
+            checks: each(earlier.checks),
+            last_reply: earlier.last_reply.map(|reply| reply.text),
+        }
+    }
+}
+
+impl From<facts::CatchUp> for CatchUp {
+    fn from(catch_up: facts::CatchUp) -> Self {
+        Self {
+            tool: catch_up.agent,
+            session_id: catch_up.session_id,
+            left_after: catch_up.left_after,
+        }
+    }
+}
+
+impl From<facts::Identity> for SessionId {
+    fn from(session: facts::Identity) -> Self {
+        Self {
+            tool: session.agent.name,
+            session_id: session.id,
         }
     }
 }

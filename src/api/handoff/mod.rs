@@ -9,8 +9,8 @@ pub use json::HandoffJson;
 use super::page::{has_line_break, program_name};
 use super::{Choice, Request, Result};
 use crate::agents;
-use crate::base::project::Project;
 use crate::catalog;
+use crate::facts::Live;
 use crate::handoff::{self, Delivery, Part};
 use crate::model::Session;
 use crate::safety::{Reference, Trusted};
@@ -26,6 +26,8 @@ pub struct Options<'a> {
     /// What the prompt's commands call this program.
     pub program: &'a str,
     pub audience: Audience,
+    /// Whether the calling session will read it, and so need not be told what it knows.
+    pub may_catch_up: bool,
 }
 
 /// Who reads the prompt, and how it gets there.
@@ -43,13 +45,13 @@ pub fn handoff(request: &Request, choice: Choice, options: &Options) -> Result<H
     let catalog = request.catalog(choice.within_min);
     let session = request.open_in(&catalog, choice.reference)?;
     let reference = catalog::lasting_reference(&session.header, request.env, &request.gate);
-    of_session(
-        request,
-        &session,
-        Some(&catalog.project),
-        &reference,
-        options,
-    )
+    let reader = if options.may_catch_up {
+        catalog.calling_session()
+    } else {
+        None
+    };
+    let live = Live::around(&session, &catalog.workplace, reader, request.env);
+    of_session(request, &session, Some(&live), &reference, options)
 }
 
 /// The handoff of an invented session.
@@ -62,7 +64,7 @@ pub fn demo(request: &Request, options: &Options) -> Result<HandoffJson> {
 fn of_session(
     request: &Request,
     session: &Session,
-    project: Option<&Project>,
+    live: Option<&Live>,
     reference: &Reference,
     options: &Options,
 ) -> Result<HandoffJson> {
@@ -81,7 +83,7 @@ fn of_session(
     };
     let options = handoff::Options {
         delivery,
-        project,
+        live,
         program: &program,
         reference,
         max_bytes: options.max_bytes,
@@ -107,6 +109,9 @@ fn repeated_options(request: &Request, options: &Options) -> Trusted {
     }
     if let Some(template) = options.template {
         words.push(format!("--template={}", path(template)));
+    }
+    if !options.may_catch_up {
+        words.push("--no-catch-up".into());
     }
     if request.settings.leaves_secrets_in {
         words.push("--no-sanitize".into());

@@ -21,13 +21,13 @@ use crate::facts::files::Work;
 use crate::io::git;
 use crate::model::{CallId, Change, Detail, Exchange, Header, Intent};
 
-/// How much of the edits' content is wanted.
-pub enum Extent {
-    /// That of the files which were edited last, as far as this many edits reach. All subagents
-    /// together get as many again.
-    LastEdits(usize),
-    /// All that the turns with these indexes did.
-    Turns(Range<usize>),
+/// Which edits are wanted, and how much of their content.
+pub struct Extent {
+    /// By their indexes.
+    pub turns: Range<usize>,
+    /// Content is kept for the files that were edited last, as far as this many edits reach. All
+    /// subagents together get as many again.
+    pub edits_with_content: usize,
 }
 
 pub struct Journal<'a> {
@@ -50,16 +50,12 @@ struct FileEdits<'a> {
 
 impl<'a> Journal<'a> {
     pub fn new(session: &'a Header, project: Option<&'a Project>, extent: Extent) -> Self {
-        let (allowance, turns) = match extent {
-            Extent::LastEdits(count) => (count, 0..usize::MAX),
-            Extent::Turns(turns) => (usize::MAX, turns),
-        };
         Self {
             session,
             project,
-            turns,
-            own_allowance: allowance,
-            subagents_allowance: allowance,
+            turns: extent.turns,
+            own_allowance: extent.edits_with_content,
+            subagents_allowance: extent.edits_with_content,
             events: Vec::new(),
         }
     }

@@ -50,6 +50,7 @@ pub struct Worktree {
 
 #[derive(Clone, Copy)]
 pub struct Counts {
+    pub uncommitted: usize,
     pub commits_since: usize,
     pub commits_gone: usize,
     pub unexplained: usize,
@@ -61,7 +62,7 @@ pub struct Counts {
 #[derive(Clone)]
 pub struct Uncommitted {
     pub path: Inert,
-    /// Whether the session's edits account for it, if that is known.
+    /// Whether the edits of the session or of its chain account for it, if that is known.
     pub is_explained: Option<bool>,
     pub is_conflicted: bool,
 }
@@ -128,6 +129,7 @@ impl Inquiry {
             are_commits_known: commits.are_known,
             is_subfolder: self.dir != self.checkout,
             counts: Counts {
+                uncommitted: uncommitted.len(),
                 commits_since: commits.new.len(),
                 commits_gone: commits.gone.len(),
                 unexplained: count(|file| file.is_explained == Some(false)),
@@ -148,7 +150,15 @@ fn uncommitted(
 ) -> Vec<Uncommitted> {
     let parts = within.iter().map(|part| part.to_string_lossy() + "/");
     let prefix: String = parts.collect();
-    let states: HashMap<&str, FileState> = files.iter().map(|it| (&*it.path, it.now)).collect();
+    // Of the sessions that changed a file, the last one counts, unless the file is as another left
+    // it.
+    let mut states: HashMap<&str, FileState> = HashMap::default();
+    for file in files {
+        let state = states.entry(&file.path).or_insert(file.now);
+        if *state != FileState::AsLeft {
+            *state = file.now;
+        }
+    }
     let is_in_changed_folder = |path: &str| {
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         folders.any(|folder| states.contains_key(folder))

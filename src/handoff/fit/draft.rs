@@ -1,6 +1,8 @@
 //! The facts that are worth a place in a prompt, each of them once.
 
-use crate::facts::{Check, Facts, Said, Step, StepKind};
+use foldhash::HashSet;
+
+use crate::facts::{Check, Facts, FileState, Said, Step, StepKind};
 use crate::safety::Inert;
 use crate::shell::Verdict;
 
@@ -31,7 +33,8 @@ impl Draft {
         let last_commit = facts.published.iter().rfind(|it| it.has_committed);
         let mut draft = Self {
             last_commit_turn: last_commit.map(|commit| commit.turn),
-            has_no_checks: facts.checks.is_empty(),
+            has_no_checks: facts.checks.is_empty()
+                && facts.catch_up.as_ref().is_none_or(|it| it.known_turns == 0),
             answered_turn: facts.replies_to.as_ref().map(|reply| reply.turn),
             facts: facts.clone(),
             net_diffs,
@@ -41,6 +44,7 @@ impl Draft {
         draft.drop_what_story_tells();
         draft.choose_checks();
         draft.choose_reports();
+        draft.choose_work_of_chain();
         draft.cap_lengths();
         draft
     }
@@ -114,11 +118,45 @@ impl Draft {
         self.older_reports = count - facts.reports.len();
     }
 
+    /// A check that a later session ran again is told of that one only. A file that a later one
+    /// changed again is not marked as different.
+    fn choose_work_of_chain(&mut self) {
+        let facts = &mut self.facts;
+        let mut later_files: HashSet<String> = HashSet::default();
+        let mut later_checks: HashSet<String> = HashSet::default();
+        for session in facts.inherited.iter_mut().rev() {
+            let own_files = facts
+                .files_changed
+                .iter()
+                .filter(|it| it.turn > session.received_in);
+            later_files.extend(own_files.map(|file| file.path.to_string()));
+            for file in &mut session.files_changed {
+                if !later_files.insert(file.path.to_string()) {
+                    file.now = FileState::Unknown;
+                }
+            }
+            let own_checks = facts
+                .checks
+                .iter()
+                .filter(|it| it.turn > session.received_in);
+            later_checks.extend(own_checks.map(|check| check.command.to_string()));
+            let checks = &mut session.checks;
+            checks.retain(|it| !it.is_superseded && later_checks.insert(it.command.to_string()));
+            checks.drain(..checks.len().saturating_sub(MAX_EARLIER_CHECKS));
+            for check in checks {
+                check.output = None;
+            }
+        }
+    }
+
     /// These are short in any real session, and are not worth more room in another.
     fn cap_lengths(&mut self) {
         let facts = &mut self.facts;
         if let Some(cwd) = &mut facts.identity.cwd {
             *cwd = cwd.shortened(400, 200);
+        }
+        if let Some(folder) = &mut facts.compared_with {
+            *folder = folder.shortened(400, 200);
         }
         facts.identity.id = facts.identity.id.shortened(200, 100);
         if let Some(tree) = &mut facts.worktree {
@@ -147,8 +185,15 @@ impl Draft {
         facts.inherited.retain_mut(|session| {
             session.requests.retain(has_text);
             session.decisions.retain(has_text);
-            !session.requests.is_empty() || !session.decisions.is_empty()
+            session.last_reply.take_if(|reply| reply.text.is_empty());
+            session.files_changed.retain(|file| !file.path.is_empty());
+            session.checks.retain(|check| !check.command.is_empty());
+            !session.requests.is_empty()
+                || !session.decisions.is_empty()
+                || session.last_reply.is_some()
+                || !session.files_changed.is_empty()
         });
+        facts.senders_note.take_if(|note| note.is_empty());
         facts.summary.take_if(|summary| summary.text.is_empty());
         facts.plan.take_if(|plan| plan.text.is_empty());
         facts.todos.retain(|todo| !todo.text.is_empty());

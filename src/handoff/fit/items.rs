@@ -211,6 +211,42 @@ pub fn published(draft: &mut Draft) -> Vec<Item<'_>> {
     all.map(|it| item(&mut it.brief, it.turn, MARK)).collect()
 }
 
+pub fn senders_note(draft: &mut Draft) -> Vec<Item<'_>> {
+    Vec::from_iter(
+        draft
+            .facts
+            .senders_note
+            .as_mut()
+            .map(|note| item(note, 0, 3 * LABEL)),
+    )
+}
+
+pub fn hop_replies(draft: &mut Draft) -> Vec<Item<'_>> {
+    let sessions = draft.facts.inherited.iter_mut().rev();
+    let replies = sessions.filter_map(|session| session.last_reply.as_mut());
+    replies
+        .map(|reply| item(&mut reply.text, 0, 8 * LABEL))
+        .collect()
+}
+
+pub fn hop_files(draft: &mut Draft) -> Vec<Item<'_>> {
+    let sessions = draft.facts.inherited.iter_mut();
+    let files = sessions
+        .flat_map(|session| &mut session.files_changed)
+        .rev();
+    files
+        .map(|file| item(&mut file.path, 0, 2 * MARK))
+        .collect()
+}
+
+pub fn hop_checks(draft: &mut Draft) -> Vec<Item<'_>> {
+    let sessions = draft.facts.inherited.iter_mut();
+    let checks = sessions.flat_map(|session| &mut session.checks).rev();
+    checks
+        .map(|check| item(&mut check.command, 0, 2 * LABEL))
+        .collect()
+}
+
 pub fn summary(draft: &mut Draft) -> Vec<Item<'_>> {
     let summary = draft.facts.summary.as_mut();
     Vec::from_iter(summary.map(|it| item(&mut it.text, it.turn.max(1), 3 * LABEL)))

@@ -1,7 +1,7 @@
 //! What was left out, and a command for each that brings back the part which matters most.
 
 use super::sections::{Section, Source};
-use crate::safety::Trusted;
+use crate::safety::{Reference, Trusted};
 
 /// A command covers at most so many turns. The line before it names the others.
 const MAX_TURNS_IN_COMMAND: usize = 20;
@@ -9,8 +9,8 @@ const MAX_TURNS_NAMED: usize = 8;
 
 /// How a prompt's commands start and end.
 pub struct Commands {
-    /// The program and the agent.
-    pub start: Trusted,
+    pub program: Trusted,
+    pub agent: &'static str,
     pub reference: Trusted,
     /// The options that make one page of the output.
     pub end: Trusted,
@@ -40,10 +40,38 @@ impl Commands {
         self.command("diff", &Trusted::default())
     }
 
+    /// The same commands, for another session.
+    pub fn for_session(&self, agent: &'static str, reference: &Reference) -> Self {
+        Self {
+            program: self.program.clone(),
+            agent,
+            reference: reference.argument().for_shell(),
+            end: self.end.clone(),
+        }
+    }
+
+    /// The handoff itself, with these options.
+    pub fn handoff(&self, options: &Trusted) -> Trusted {
+        let Self {
+            program,
+            agent,
+            reference,
+            ..
+        } = self;
+        Trusted::fill("{} {} handoff {} {}", &[program, agent, reference, options])
+    }
+
     fn command(&self, name: &'static str, options: &Trusted) -> Trusted {
         Trusted::fill(
-            "{} {} {}{} {}",
-            &[&self.start, &name, &self.reference, options, &self.end],
+            "{} {} {} {}{} {}",
+            &[
+                &self.program,
+                &self.agent,
+                &name,
+                &self.reference,
+                options,
+                &self.end,
+            ],
         )
     }
 }
@@ -61,7 +89,7 @@ impl Loss {
 
         let mut what = self.counts();
         let command = match self.section.source {
-            Source::Git => return None,
+            Source::Elsewhere => return None,
             Source::DiffStat => commands.command("diff", &" --stat".into()),
             Source::Diff => {
                 let all = Trusted::fill(" --turns {}..{}", &[&turns[0], &turns[turns.len() - 1]]);
@@ -80,7 +108,7 @@ impl Loss {
     pub fn counts(&self) -> Trusted {
         let counted = |count: usize| Trusted::fill(self.section.counted, &[&count]);
         let mut parts = Vec::new();
-        if self.section.source == Source::Git {
+        if self.section.source == Source::Elsewhere {
             return Trusted::default();
         }
         if !self.dropped.is_empty() {

@@ -24,10 +24,10 @@ pub enum Source {
     Show,
     Diff,
     DiffStat,
-    /// The template says that git has the rest.
-    Git,
+    /// The template itself says where the rest is: in git, or in an earlier session.
+    Elsewhere,
 }
-use Source::{Diff, DiffStat, Git, Show};
+use Source::{Diff, DiffStat, Elsewhere, Show};
 
 /// Each row has the section's items, its minimum in bytes, what is enough for it, how it shrinks,
 /// and how to count and to get what it leaves out.
@@ -41,6 +41,7 @@ pub const SECTIONS: &[Section] = &[
     row(earlier_words,  1200, EveryItem,   evenly(200, BothEnds),   WORDS, Show),
     row(cues,            300, EveryItem,   evenly(200, End),        "{} lead-in(s)", Show),
     row(open_todos,     1000, EveryItem,   evenly(200, Start),      "{} open todo(s)", Show),
+    row(senders_note,    600, Bytes(3000), in_order(200, BothEnds), "", Elsewhere),
     // The task in hand.
     row(errors,         1000, Bytes(2500), in_order(200, BothEnds), "{} error(s)", Show),
     row(agents_words,   1500, Bytes(5500), in_order(200, BothEnds), "{} message(s)", Show),
@@ -52,10 +53,14 @@ pub const SECTIONS: &[Section] = &[
     row(results,         400, Bytes(2000), in_order(300, Start),    "{} output(s)", Show),
     // The state of the work.
     row(changed_files,  2400, EveryItem,   Drop,                    "{} file(s)", DiffStat),
-    row(live_lines,      600, EveryItem,   Drop,                    "", Git),
+    row(live_lines,      600, EveryItem,   Drop,                    "", Elsewhere),
     row(checks,          500, Bytes(1000), Drop,                    "{} check(s)", Show),
     row(check_outputs,   400, Bytes(1200), in_order(200, BothEnds), "{} check log(s)", Show),
     row(published,       400, Bytes(800),  Drop,                    "{} commit(s)", Show),
+    // What the earlier sessions of its chain did.
+    row(hop_replies,     600, Bytes(3000), evenly(300, BothEnds),   "", Elsewhere),
+    row(hop_files,       600, Bytes(2000), Drop,                    "", Elsewhere),
+    row(hop_checks,      300, Bytes(800),  Drop,                    "", Elsewhere),
     // The background.
     row(summary,        2500, Bytes(5000), in_order(300, End),      "{} summary", Show),
     row(plan,            800, Bytes(4000), in_order(300, BothEnds), "{} plan", Show),

@@ -11,6 +11,8 @@ mod received;
 
 pub use received::{Predecessor, Quoted, Received, is_own_heading, own_words};
 
+use super::Header;
+
 /// The first and the last line of a handoff. They name its agent and its session.
 pub const OPENING: &str = "[reader-handoff v1 {} {}]";
 pub const CLOSING: &str = "[/reader-handoff v1 {} {}]";
@@ -24,6 +26,8 @@ pub const NOTE: &str = "## New instruction from the user";
 pub const AFTER_NOTE: &str = "## What to do now";
 /// The first heading of the built-in template.
 pub const STOPPED: &str = "## Why it stopped";
+/// The heading that tells how many turns the session had when it was handed off.
+pub const SESSION: &str = "## Session: {} turns";
 /// The heading above what a handoff left out, and how it counts the user's words among that.
 pub const LEFT_OUT: &str = "## Left out";
 pub const WORDS_LEFT_OUT: &str = "{} request(s) or decision(s)";
@@ -53,26 +57,39 @@ pub fn word(name: &str) -> String {
 }
 
 /// A session, as a marker names it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SessionName {
     pub agent: String,
     pub id: String,
 }
 
 impl SessionName {
+    pub fn new(agent: &str, id: &str) -> Self {
+        Self {
+            agent: word(agent),
+            id: word(id),
+        }
+    }
+
+    pub fn of(header: &Header) -> Self {
+        Self::new(header.agent, &header.id)
+    }
+
+    /// The source of the handoff that `text` starts with.
+    pub fn in_opening(text: &str) -> Option<Self> {
+        Self::after(OPENING, text)
+    }
+
     /// From the start of `text`, if `marker` stands there.
     fn after(marker: &str, text: &str) -> Option<Self> {
         let rest = text.strip_prefix(start_of(marker))?;
         let (agent, id) = rest.split([']', '\n']).next()?.trim_end().split_once(' ')?;
-        Some(Self {
-            agent: word(agent),
-            id: word(id),
-        })
+        Some(Self::new(agent, id))
     }
 }
 
 /// The part of a marker before its first `{}`.
-fn start_of(marker: &str) -> &str {
+pub fn start_of(marker: &str) -> &str {
     marker.split_once("{}").map_or(marker, |(start, _)| start)
 }
 
@@ -83,4 +100,17 @@ pub fn is_handoff(text: &str) -> bool {
 /// The source of an imported session, if `text` is the notice that ends one.
 pub fn imported_from(text: &str) -> Option<SessionName> {
     SessionName::after(IMPORTED, text)
+}
+
+/// The session whose handoff a launch prompt asks for.
+pub fn launched_from(request: &str) -> Option<SessionName> {
+    let command = request
+        .strip_prefix(LAUNCH)?
+        .lines()
+        .find(|it| !it.trim().is_empty())?;
+    let (before, after) = command.split_once(" handoff ")?;
+    Some(SessionName::new(
+        before.rsplit(' ').next()?,
+        after.split(' ').next()?,
+    ))
 }

@@ -6,7 +6,7 @@ use std::str::Lines;
 
 use super::{
     AFTER_NOTE, CLOSING, DECISION, FIRST_PART, INHERITED, LAST_PART, LAUNCH, LEFT_OUT, MIDDLE_PART,
-    NOTE, OPENING, QUOTE, REQUEST, STOPPED, SessionName, WORDS_LEFT_OUT, start_of,
+    NOTE, OPENING, QUOTE, REQUEST, SESSION, STOPPED, SessionName, WORDS_LEFT_OUT, start_of,
 };
 use crate::base::text::{push_line, starts_with_one_of};
 use crate::shell::{self, CommandLine};
@@ -64,6 +64,8 @@ pub struct Received {
 #[derive(Clone, Debug, Default)]
 pub struct Predecessor {
     pub name: SessionName,
+    /// How many turns it had then, if the handoff says.
+    pub turn_count: Option<usize>,
     pub requests: Vec<Quoted>,
     pub decisions: Vec<Quoted>,
 }
@@ -122,6 +124,8 @@ impl Received {
                 is_inherited_section = true;
             } else if line.starts_with("## ") {
                 is_inherited_section = false;
+                let (heading, _) = line.split_once(',').unwrap_or((line, ""));
+                source.turn_count = source.turn_count.or(turn_in(SESSION, heading));
             } else {
                 let speaker = match predecessors.last_mut() {
                     Some(earlier) if is_inherited_section => earlier,
@@ -162,6 +166,7 @@ impl Received {
 impl Predecessor {
     /// Adds what a later part has of the same session. A long quote goes on under its label again.
     pub fn absorb(&mut self, more: Self) {
+        self.turn_count = self.turn_count.or(more.turn_count);
         for (known, quotes) in [
             (&mut self.requests, more.requests),
             (&mut self.decisions, more.decisions),
@@ -274,7 +279,7 @@ pub fn is_own_heading(line: &str) -> bool {
         "Files that its edit tools", "The repository now", "Latest test, build", "Its last commits",
         "Commits and pushes with", "The last plan (", "The agent's summary",
         "Reports from subagents", "Recent turns (", "The task in hand", "The whole session",
-        "Changed files", "Its changes", "For more",
+        "Changed files", "Its changes", "For more", "A note from whoever",
     ];
     let markers = [STOPPED, LEFT_OUT, NOTE, AFTER_NOTE, start_of(INHERITED)];
     let words = line.strip_prefix("## ").unwrap_or_default();

@@ -1,23 +1,34 @@
 //! Starting another agent on a session's handoff.
 //!
-//! There are three things to choose: the session, the host and the folder. The functions here give
-//! the options for each, and a front end asks the user where there are several.
+//! There are four things to choose: the session, the host, whether that goes on in a session of its
+//! own, and the folder. The functions here give the options for each, and a front end asks the user
+//! where there are several.
 
-use std::path::Path;
+mod back;
+mod folder;
+
+pub use back::{WayBack, launch_back, way_back};
+pub use folder::{Folder, folder_for};
 
 use super::{Request, Result};
 use crate::agents;
 use crate::base::error::Error;
 use crate::base::project::Project;
-use crate::catalog;
+use crate::base::warning::Warnings;
+use crate::catalog::{self, Workplace};
+use crate::facts::{self, Live};
 use crate::handoff::{self, DEFAULT_MAX_BYTES};
 use crate::hosts::{self, HostAgent, Launch, Takeover};
+use crate::model::envelope::SessionName;
 use crate::model::{Header, Session};
-use crate::safety::{Inert, Trusted, printable};
+use crate::safety::{Inert, InertWarning, Trusted, printable};
 
 /// Opens a session that the user picked from a list.
 pub fn open(request: &Request, header: Header) -> Result<Session> {
-    Ok(agents::of(&header).open(request.env, header)?)
+    let mut session = agents::of(&header).open(request.env, header)?;
+    catalog::name_after_work(&mut session, request.env);
+    request.gate.study(&session.history)?;
+    Ok(session)
 }
 
 /// The hosts that are installed and can be started. There is at least one.
@@ -47,33 +58,41 @@ pub fn require_installed(request: &Request, host: HostAgent) -> Result<()> {
     Ok(())
 }
 
-/// The session's own folder, if that exists and belongs to another project than the request's.
-pub fn other_folder(request: &Request, session: &Session) -> Option<Project> {
-    let here = request.project();
-    if session.worked_in.iter().any(|folder| here.holds(folder)) {
-        return None;
-    }
-    let own = Path::new(session.header.cwd.as_ref()?);
-    if own.is_absolute() && own.is_dir() {
-        Some(Project::new(own, request.env))
-    } else {
-        None
-    }
-}
-
-/// What would start `host` in `project`, on the handoff of `session`.
+/// What would start `host` in `folder`, on the handoff of `session`.
 pub fn launch(
     request: &Request,
     session: &Session,
     host: HostAgent,
-    project: &Project,
+    folder: &Project,
     note: Option<&str>,
 ) -> Result<Launch> {
     let Request { env, gate, .. } = request;
+    let takeover = takeover(request, session, folder, None, note)?;
+    let id = Trusted::word(&gate.name(&session.header.id));
+    let name = Trusted::fill(
+        "Handoff from {} {}",
+        &[&agents::of(&session.header).label, &id],
+    );
+    Ok(Launch::starting(host, name, folder.dir(), env).with_handoff(takeover, gate)?)
+}
+
+/// The handoff as a host that runs in `folder` would get it from the command.
+fn takeover(
+    request: &Request,
+    session: &Session,
+    folder: &Project,
+    reader: Option<SessionName>,
+    note: Option<&str>,
+) -> Result<Takeover> {
+    let Request { env, gate, .. } = request;
     let program = hosts::own_program(env)?;
-    let reference = catalog::lasting_reference(&session.header, request.env, gate);
+    let reference = catalog::lasting_reference(&session.header, env, gate);
+    let workplace = Workplace {
+        is_named: false,
+        ..Workplace::new(Some(folder.dir()), env)
+    };
     let options = handoff::Options {
-        project: Some(project),
+        live: Some(&Live::around(session, &workplace, reader, env)),
         program: &program,
         reference: &reference,
         max_bytes: DEFAULT_MAX_BYTES,
@@ -83,10 +102,9 @@ pub fn launch(
     };
     let handoff = handoff::make(session, &options, env, gate)?;
 
-    let identity = &handoff.facts.identity;
     let mut command = vec![
         program.clone(),
-        identity.agent.name.into(),
+        session.header.agent.into(),
         "handoff".into(),
         reference.argument().clone(),
         Trusted::fill("--program={}", &[&program]),
@@ -97,22 +115,21 @@ pub fn launch(
     if !gate.redacts() {
         command.push("--no-sanitize".into());
     }
-    let name = Trusted::fill(
-        "Handoff from {} {}",
-        &[&identity.agent.label, &Trusted::word(&identity.id)],
-    );
-    let takeover = Takeover {
+    Ok(Takeover {
         prompt: handoff.prompt,
         command,
-        name,
-    };
-    Ok(Launch::taking_over(
-        host,
-        takeover,
-        project.dir(),
-        env,
-        gate,
-    )?)
+    })
+}
+
+/// What the user should know before another agent starts on `session`.
+pub fn cautions(request: &Request, session: &Session, is_going_back: bool) -> Vec<InertWarning> {
+    let mut warnings = Warnings::default();
+    facts::warn_if_running(&session.header, request.env, &mut warnings);
+    if !is_going_back {
+        let live = Live::around(session, &request.workplace(), None, request.env);
+        live.went_on.warn(&mut warnings);
+    }
+    request.gate.fresh().warnings(&warnings)
 }
 
 printable! {
@@ -121,11 +138,19 @@ printable! {
         host: &'static str,
         cwd: Inert,
         command: Vec<Inert>,
+        to_type: Option<Trusted>,
+        warnings: Vec<InertWarning>,
     }
 }
 
 impl LaunchJson {
-    pub fn of(launch: &Launch, host: HostAgent, request: &Request) -> Self {
+    pub fn of(
+        launch: &Launch,
+        host: HostAgent,
+        warnings: Vec<InertWarning>,
+        to_type: Option<Trusted>,
+        request: &Request,
+    ) -> Self {
         let gate = &request.gate;
         let mut command = vec![gate.path(&launch.program)];
         command.extend(launch.arguments.iter().map(|argument| gate.whole(argument)));
@@ -133,6 +158,8 @@ impl LaunchJson {
             host: host.name,
             cwd: gate.path(&launch.folder),
             command,
+            to_type,
+            warnings,
         }
     }
 }
