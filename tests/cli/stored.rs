@@ -235,7 +235,7 @@ fn the_note_of_a_launch_prompt_is_a_request() {
 
 #[test]
 fn a_chain_of_two_hops_keeps_the_words_of_both() {
-    let between = assert_carries_on("chain", "Review it.", &["Review it.", "Commit it."]);
+    let between = assert_carries_on("chain", ["Review it."; 2], &["Review it.", "Commit it."]);
     assert_eq!(between.len(), 1);
     assert_eq!(between[0]["tool"], "pi");
     assert_eq!(
