@@ -3,6 +3,7 @@
 use super::Request;
 use crate::agents::Scope;
 use crate::base::parallel;
+use crate::base::project::Project;
 use crate::base::time::Time;
 use crate::base::warning::Warnings;
 use crate::catalog::{Catalog, Continuations, Extent};
@@ -77,8 +78,18 @@ impl Listed {
         let continuations = Continuations::of(&Vec::from_iter(&headers), scope, env);
         let listed = |header: Header| {
             let cwd = header.cwd.as_deref().unwrap_or_default();
+            // A folder that is gone may have been a worktree within the one that is left.
+            let is_sure = |top: &&Project| {
+                !top.exists()
+                    || top
+                        .relative(cwd)
+                        .is_some_and(|it| top.dir().join(it).exists())
+            };
             Self {
-                checkout: workplace.checkout_of(cwd).map(|it| it.real_name().into()),
+                checkout: workplace
+                    .checkout_of(cwd)
+                    .filter(is_sure)
+                    .map(|it| it.real_name().into()),
                 is_other_checkout: workplace.other_checkout_of(cwd).is_some(),
                 continued_in: continuations.after(&header).into_iter().cloned().collect(),
                 header,

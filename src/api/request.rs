@@ -8,7 +8,8 @@ use crate::agents::{self, Agent};
 use crate::base::env::Env;
 use crate::base::project::Project;
 use crate::base::time::Time;
-use crate::catalog::{Catalog, Resolution, Workplace};
+use crate::catalog::{self, Catalog, Resolution, Workplace};
+use crate::facts;
 use crate::model::Session;
 use crate::safety::Gate;
 
@@ -72,7 +73,19 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn open_in(&self, catalog: &Catalog, reference: &str) -> Result<Session> {
-        match catalog.resolve(reference, &self.gate)? {
+        let resolution = catalog.resolve(reference, &self.gate);
+        if resolution.is_err() && catalog::is_latest(reference) && !catalog.workplace.is_named {
+            let strays = facts::stray_sessions(catalog);
+            if !strays.is_empty() {
+                return Err(Failure::Ambiguous {
+                    message: "this project has sessions only under another folder, so name one"
+                        .into(),
+                    reference: reference.trim().into(),
+                    matches: Listed::all(strays, catalog),
+                });
+            }
+        }
+        match resolution? {
             Resolution::One(session) => {
                 self.gate.study(&session.history)?;
                 Ok(*session)

@@ -80,11 +80,19 @@ impl<'a> Continuations<'a> {
                 && known.any(|known| known.name == SessionName::of(later))
         };
         let others = self.suspects.iter().filter(|it| !is_itself(it));
-        let takers = others.filter(|it| it.has_taken_over(&name, self.env));
-        takers
-            .map(|it| &it.header)
-            .filter(|it| !is_taken_back(it))
-            .collect()
+        let mut takers: Vec<&Suspect> = others
+            .filter(|it| it.was_told_of(&name, self.env))
+            .collect();
+        // Those further down the chain stand in for one that is gone from its store.
+        let is_next = |it: &&Suspect| {
+            let mut handoffs = it.taken_over(self.env).iter();
+            handoffs.any(|handoff| handoff.source() == Some(&name))
+        };
+        if takers.iter().any(is_next) {
+            takers.retain(is_next);
+        }
+        let headers = takers.into_iter().map(|it| &it.header);
+        headers.filter(|it| !is_taken_back(it)).collect()
     }
 
     /// The sessions that its work went through, up to the one that has it now.
@@ -126,15 +134,14 @@ impl Suspect {
         })
     }
 
-    fn has_taken_over(&self, source: &SessionName, env: &Env) -> bool {
-        self.mentions.as_ref().is_none_or(|it| it.contains(source))
-            && self
-                .taken_over(env)
-                .iter()
-                .any(|it| it.source() == Some(source))
+    fn was_told_of(&self, name: &SessionName, env: &Env) -> bool {
+        let is_in = |handoff: &GivenHandoff| handoff.predecessors.iter().any(|it| it.name == *name);
+        self.mentions.as_ref().is_none_or(|it| it.contains(name))
+            && self.taken_over(env).iter().any(is_in)
     }
 
-    /// The handoffs that it was given, and that its agent answered.
+    /// The handoffs that it was given, and that its agent answered. Those that came with an import
+    /// were its source's.
     fn taken_over(&self, env: &Env) -> &[GivenHandoff] {
         let read = || {
             let history = agents::of(&self.header)
@@ -142,7 +149,8 @@ impl Suspect {
                 .history;
             let last_reply = history.in_voice(Voice::Reply).next_back();
             let mut handoffs = Handoffs::of(&history)?;
-            handoffs.retain(|handoff| last_reply >= Some(handoff.turn));
+            let imported_turns = history.first_own_turn();
+            handoffs.retain(|it| it.turn > imported_turns && last_reply >= Some(it.turn));
             Result::Ok(handoffs)
         };
         if let Some(known) = self.taken_over.get() {
@@ -177,11 +185,20 @@ fn names_in(header: &Header, with_end: bool) -> Result<Vec<SessionName>> {
     Ok(names)
 }
 
+/// The sessions that the handoffs in `bytes` came from, or tell of.
 fn markers_in(bytes: &[u8]) -> Vec<SessionName> {
-    let name_at = |at: usize| {
-        let marker = &bytes[at..bytes.len().min(at + MARKER_BYTES)];
-        SessionName::in_opening(&String::from_utf8_lossy(marker))
+    let names_after = |marker: &str| -> Vec<SessionName> {
+        let name_at = |at: usize| {
+            let line = &bytes[at..bytes.len().min(at + MARKER_BYTES)];
+            SessionName::after(marker, &String::from_utf8_lossy(line))
+        };
+        memmem::find_iter(bytes, envelope::start_of(marker))
+            .filter_map(name_at)
+            .collect()
     };
-    let starts = memmem::find_iter(bytes, envelope::start_of(envelope::OPENING));
-    starts.filter_map(name_at).collect()
+    let mut names = names_after(envelope::OPENING);
+    if !names.is_empty() {
+        names.extend(names_after(envelope::INHERITED));
+    }
+    names
 }

@@ -31,6 +31,10 @@ impl GivenHandoff {
         self.is_partial || self.awaits_part
     }
 
+    pub fn has_all_parts(&self) -> bool {
+        !self.awaits_part
+    }
+
     fn add_part(&mut self, part: Received) {
         self.is_partial |= part.is_partial;
         self.awaits_part = part.has_next_part;

@@ -60,7 +60,7 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     let Some(way) = choose_way(context, args, &session, host)? else {
         return Ok(());
     };
-    let warnings = resume::cautions(request, &session, matches!(way, Way::Back(_)));
+    let warnings = resume::cautions(request, &session, matches!(way, Way::Back(_)))?;
     let mut to_type = None;
     let launch = match way {
         Way::Back(back) => {

@@ -27,7 +27,7 @@ mod task;
 mod todos;
 mod worktree;
 
-pub use chain::{CatchUp, Inherited};
+pub use chain::{CatchUp, Comeback, Inherited};
 pub use checks::Check;
 pub use diffs::{FileDiff, net_diffs, net_diffs_in};
 pub use file_state::FileState;
@@ -40,7 +40,7 @@ pub use reports::Report;
 pub use requests::requests;
 pub use site::{Relation, Site, stray_sessions};
 pub use stopped::{Stopped, stopped};
-pub use surroundings::{Live, is_running, warn_if_running};
+pub use surroundings::{Live, is_running};
 pub use task::{Step, StepKind, Task};
 pub use todos::{Todo, todos};
 pub use worktree::{Uncommitted, Worktree};

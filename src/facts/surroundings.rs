@@ -19,6 +19,9 @@ pub struct Live {
     /// The session that will read the handoff, if that is known.
     pub reader: Option<SessionName>,
     pub went_on: WentOn,
+    /// The session that has the reader's own work now, if the one handed off is not on the way
+    /// there.
+    readers_work: Option<Header>,
 }
 
 /// The later sessions that took a session's work over.
@@ -31,7 +34,7 @@ pub struct WentOn {
 }
 
 impl WentOn {
-    pub fn warn(&self, warnings: &mut Warnings) {
+    fn warn(&self, warnings: &mut Warnings) {
         let Some(last) = self.through.last() else {
             return;
         };
@@ -62,7 +65,21 @@ impl Live {
         {
             project = project.with_folders([&Project::new(Path::new(cwd), env)]);
         }
-        let mut continuations = Continuations::of(&[header], Scope::Project(&project), env);
+        let reader_header = reader
+            .as_ref()
+            .and_then(|it| agents::named(&it.agent)?.find_by_id(env, &it.id));
+        let sessions: Vec<&Header> = std::iter::once(header).chain(&reader_header).collect();
+        let mut continuations = Continuations::of(&sessions, Scope::Project(&project), env);
+        let mut readers_way = reader_header
+            .map(|it| continuations.way_on(&it))
+            .unwrap_or_default();
+        if readers_way
+            .iter()
+            .any(|it| SessionName::of(it) == SessionName::of(header))
+        {
+            readers_way.clear();
+        }
+        let readers_work = readers_way.pop().cloned();
         // A reader that has had the first part of a handoff must get the same one in the next.
         if let Some(reader) = &reader {
             continuations.leave_out(reader);
@@ -74,12 +91,20 @@ impl Live {
                 through: continuations.way_on(header).into_iter().cloned().collect(),
             },
             reader,
+            readers_work,
         }
     }
 
     pub fn warn(&self, session: &Header, warnings: &mut Warnings) {
         self.warn_of_folder(session, warnings);
         self.went_on.warn(warnings);
+        if let Some(Header { agent, id, .. }) = &self.readers_work {
+            let message = format!(
+                "The work of your own session went on in {agent} {id}, which is not this one. Its \
+                 handoff would bring you up to date."
+            );
+            warnings.add(Code::ContinuedElsewhere, message);
+        }
     }
 
     fn warn_of_folder(&self, session: &Header, warnings: &mut Warnings) {
@@ -118,6 +143,18 @@ impl Live {
                 );
                 warnings.add(Code::ProjectMoved, message);
             }
+            Relation::Own if is_gone(cwd, folder) => {
+                let branch = session
+                    .branch
+                    .as_ref()
+                    .map(|it| format!(" on the branch {it}"));
+                let message = format!(
+                    "The session worked{} in {cwd}, which is gone, so its work may not be in \
+                     {name}.",
+                    branch.unwrap_or_default()
+                );
+                warnings.add(Code::ProjectMoved, message);
+            }
             Relation::Own if is_in_repository_below(cwd, folder) => {
                 let message = format!(
                     "The session worked in {cwd}, a checkout of its own. Go on there: the state \
@@ -146,6 +183,14 @@ pub fn warn_if_running(session: &Header, env: &Env, warnings: &mut Warnings) {
         );
         warnings.add(Code::ClientRunning, message);
     }
+}
+
+/// Whether `cwd` lay within `folder`, as a worktree may, and is no longer there.
+fn is_gone(cwd: &str, folder: &Project) -> bool {
+    folder.exists()
+        && folder
+            .relative(cwd)
+            .is_some_and(|rest| !folder.dir().join(rest).exists())
 }
 
 /// Whether `cwd` is in a submodule or another repository within `folder`.

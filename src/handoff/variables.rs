@@ -2,11 +2,11 @@
 
 use super::fit::{Commands, Fitted, Omission};
 use crate::facts::{
-    CatchUp, ChangedFile, Check, Facts, Identity, Inherited, Published, Report, Said, Step,
-    StepKind, Stopped, Todo, Uncommitted, Worktree,
+    CatchUp, ChangedFile, Check, Comeback, Facts, Identity, Inherited, Published, Report, Said,
+    Step, StepKind, Stopped, Todo, Uncommitted, Worktree,
 };
 use crate::model::envelope;
-use crate::safety::{Inert, InertWarning, Reference, Trusted, Variable};
+use crate::safety::{Inert, InertWarning, Trusted, Variable};
 
 /// What a prompt has besides the session's facts.
 pub struct Frame<'a> {
@@ -231,10 +231,7 @@ fn labelled(said: &Said, marker: &'static str) -> Variable {
 }
 
 fn inherited(earlier: &Inherited, commands: &Commands) -> Variable {
-    let reference = Reference::new(&earlier.session_id);
-    let commands = earlier
-        .stored_by
-        .map(|agent| commands.for_session(agent.name, &reference));
+    let commands = commands.for_hop(earlier);
     let last_turn = earlier.last_reply.as_ref().map(|reply| reply.turn);
     let show_command = commands.as_ref().zip(last_turn);
     let agent = Trusted::word(&earlier.agent);
@@ -253,6 +250,18 @@ fn inherited(earlier: &Inherited, commands: &Commands) -> Variable {
             "files_changed",
             Variable::list(&earlier.files_changed, changed_file),
         ),
+        ("published", Variable::list(&earlier.published, published)),
+        ("todos", Variable::list(&earlier.todos, todo)),
+        ("plan", earlier.plan.as_ref().map(|plan| &plan.text).into()),
+        (
+            "plan_approved",
+            earlier
+                .plan
+                .as_ref()
+                .and_then(|plan| plan.is_approved)
+                .into(),
+        ),
+        ("comebacks", Variable::list(&earlier.comebacks, comeback)),
         ("file_count", earlier.file_count.into()),
         ("checks", Variable::list(&earlier.checks, check)),
         ("last_reply", earlier.last_reply.as_ref().map(said).into()),
@@ -262,6 +271,17 @@ fn inherited(earlier: &Inherited, commands: &Commands) -> Variable {
             show_command
                 .and_then(|(it, turn)| last_turns_before(turn + 1, it))
                 .into(),
+        ),
+    ])
+}
+
+fn comeback(comeback: &Comeback) -> Variable {
+    Variable::map([
+        ("turn", comeback.turn.into()),
+        ("after_own_turn", comeback.after_own_turn.into()),
+        (
+            "after_session",
+            comeback.after_session.as_ref().map(Trusted::word).into(),
         ),
     ])
 }

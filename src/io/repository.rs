@@ -61,6 +61,14 @@ impl Repository {
         holders.max_by_key(|checkout| checkout.real_name().len())
     }
 
+    pub fn checkout_on(&self, branch: &str) -> Option<&Project> {
+        let head = format!("ref: refs/heads/{branch}");
+        self.checkouts.iter().find(|checkout| {
+            let path = git::state_folder(checkout.dir()).join("HEAD");
+            files::read_text(&path).is_ok_and(|text| text.trim_end() == head)
+        })
+    }
+
     /// Whether one of its remotes has this address, by whichever protocol or account.
     pub fn has_remote(&self, address: &str) -> bool {
         self.remotes().contains(&host_and_path(address))

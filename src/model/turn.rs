@@ -129,7 +129,7 @@ impl Turn {
             return None;
         }
         let own_words = envelope::own_words(&self.text);
-        if own_words.is_empty() {
+        if own_words.is_empty() || envelope::is_only_takeover(&self.text) {
             return Some(HANDOFF_TITLE.into());
         }
         let words = own_words.replace(IMAGE, "");

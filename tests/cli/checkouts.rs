@@ -267,7 +267,21 @@ fn after_a_move_files_show_the_project_and_an_empty_list_offers_its_sessions() {
     let list = shop.json("store", &["list"]);
     assert_eq!(list["sessions"], json!([]));
     assert_eq!(column(&list["elsewhere"], "title"), ["Task 2", "Task 1"]);
-    assert!(shop.printed("store", &["list"]).contains(&at_top.id));
+    for command in ["list", "handoff"] {
+        assert!(
+            shop.printed("store", &[command]).contains(&at_top.id),
+            "{command}"
+        );
+    }
+
+    // A new project in the old place does not take the sessions with it.
+    shop.home.write("shop/README", "New");
+    shop.git("shop", &["init", "-q"]);
+    shop.commit("shop", "Another start");
+    assert_eq!(
+        files(&shop.json("store", &["handoff", &at_top.id])),
+        ["new.py as_left"]
+    );
 }
 
 #[test]
@@ -328,4 +342,39 @@ fn files_of_the_same_name_or_from_the_same_template_do_not_make_one_project() {
     shop.home
         .write("blog/.gitignore", "node_modules\ntarget\n__pycache__\n");
     is_foreign_in("blog");
+    assert_eq!(
+        codes(&shop.json("twin", &["handoff", &session.id])),
+        ["other_project"]
+    );
+}
+
+#[test]
+fn a_worktree_that_was_moved_is_known_by_its_branch() {
+    let shop = Shop::new();
+    shop.add_worktree("first", "main-two");
+    shop.git("shop", &["switch", "-q", "-c", "other"]);
+    shop.git("first", &["switch", "-q", "main"]);
+    let session = shop.session(1, "first");
+    shop.git(
+        "shop",
+        &["worktree", "move", &shop.at("first"), &shop.at("second")],
+    );
+    let handoff = shop.json("shop", &["handoff", &session.id]);
+    assert_eq!(handoff["compared_with"], shop.at("second"));
+    assert_eq!(files(&handoff), ["new.py as_left"]);
+}
+
+#[test]
+fn resuming_a_session_whose_worktree_is_gone_says_so() {
+    let shop = Shop::new();
+    let folder = "shop/.claude/worktrees/spike";
+    shop.add_worktree(folder, "spike");
+    shop.session(1, folder);
+    shop.git("shop", &["worktree", "remove", "--force", &shop.at(folder)]);
+    let resume = ["resume", "latest", "--in", "pi", "--dry-run"];
+    assert!(shop.printed("shop", &resume).contains("which is gone"));
+    assert_eq!(
+        column(&shop.json("shop", &["list"])["sessions"], "checkout"),
+        ["null"]
+    );
 }

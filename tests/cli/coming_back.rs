@@ -162,6 +162,7 @@ fn a_hop_that_is_gone_keeps_its_words_and_hides_no_earlier_one() {
         ["true", "false"]
     );
     assert_eq!(unexplained(&handoff), ["file1.py"]);
+    assert_eq!(relay.marks(), [vec![relay.id(2)], vec![]]);
     let prompt = handoff["prompt"].as_str().unwrap();
     assert!(prompt.contains("step 1") && prompt.contains("Its work cannot be read here"));
 }
@@ -299,8 +300,134 @@ fn a_launched_session_is_titled_after_its_work() {
         );
         assert_eq!(relay.run(&["show"], None)["title"], title);
     }
-    relay.remove(0);
-    assert_eq!(relay.run(&["show"], None)["title"], title);
+    // What the source goes on to is none of the later session's business.
+    relay
+        .shop
+        .home
+        .add(relay.sessions[0].user("Draft my letter of resignation."));
+    assert_eq!(relay.run(&["show", &relay.id(2)], None)["title"], title);
+}
+
+#[test]
+fn a_launched_session_that_still_waits_for_its_handoff_is_titled_without_secrets() {
+    let shop = Shop::new();
+    let mut source = Transcript::numbered(1, &shop.dir);
+    source.user("Log in with plumtreehorse42");
+    shop.home
+        .add(source.bash("cat .env", "DB_PASSWORD=plumtreehorse42", false));
+    let launch = format!(
+        "{LAUNCH} reader claude handoff {} --note='Only review'",
+        source.id
+    );
+    shop.home
+        .add(Transcript::numbered(2, &shop.dir).user(launch));
+    let shown = shop.home.json_in(&shop.dir, &["show"]);
+    assert_eq!(shown["title"], "Claude Code: Log in with [REDACTED]");
+}
+
+#[test]
+fn words_that_came_later_in_another_session_are_marked_as_newer() {
+    let mut relay = Relay::new();
+    relay.hand_over(2, 0);
+    relay.sessions[0].user("Drop the queue after all.");
+    relay.work(0, "plain.py");
+    relay.hand_over(0, 2);
+    let prompt = relay.prompt(2, None);
+    let (before, after) = prompt
+        .split_once("The words from here on are NEWER")
+        .unwrap();
+    assert!(before.contains("events table") && after.contains("Drop the queue"));
+    assert!(after.starts_with(" than those of the Claude Code session above up to its turn 5"));
+}
+
+#[test]
+fn a_hops_commits_todos_and_later_check_are_told() {
+    let mut relay = Relay::new();
+    let todos = json!({"todos": [{"content": "Write the changelog", "status": "pending"}]});
+    relay.sessions[2].tool("TodoWrite", todos, "ok", false, Value::Null);
+    relay.sessions[2].bash(
+        "git commit -m Retry",
+        "[main 1a2b3c4] Retry\n 1 file changed",
+        false,
+    );
+    relay.sessions[0]
+        .bash("pytest file2.py", "1 failed in 0.1s", true)
+        .say("It fails.");
+    relay.shop.home.add(&relay.sessions[0]);
+    relay.work(2, "file2.py");
+    relay.hand_over(2, 0);
+    let prompt = relay.prompt(0, None);
+    for text in [
+        "commit 1a2b3c4 Retry",
+        "[pending] Write the changelog",
+        "passed:\n> $ pytest file2.py",
+    ] {
+        assert!(prompt.contains(text), "{text}");
+    }
+    assert!(!prompt.contains("FAILED, files edited since:"));
+}
+
+#[test]
+fn a_second_catch_up_has_only_what_is_new() {
+    let mut relay = Relay::new();
+    relay.hand_over(2, 0);
+    relay
+        .shop
+        .home
+        .add(relay.sessions[0].user("/resume-session"));
+    assert!(
+        relay
+            .prompt(2, Some(0))
+            .contains("Nothing has happened in it since")
+    );
+    relay.work(2, "more.py");
+    let prompt = relay.prompt(2, Some(0));
+    assert!(prompt.contains("finished more.py") && !prompt.contains("finished file"));
+}
+
+#[test]
+fn a_caller_that_gets_an_unrelated_session_is_told_where_its_own_work_went() {
+    let mut relay = Relay::new();
+    relay
+        .shop
+        .home
+        .add(Transcript::numbered(4, &relay.shop.dir).chat(&["What is 2+2?"]));
+    let handoff = relay.run(&["handoff"], Some(0));
+    assert_eq!(handoff["title"], "What is 2+2?");
+    assert!(column(&handoff["warnings"], "message")[0].contains(&relay.id(2)));
+}
+
+#[test]
+fn a_rewound_hop_is_warned_of() {
+    let mut relay = Relay::new();
+    relay.sessions[1].tip = Value::Null;
+    relay
+        .shop
+        .home
+        .add(relay.sessions[1].chat(&["Something else entirely"]));
+    assert_eq!(codes(&relay.handoff(2, None)), ["chain_forked"]);
+}
+
+#[test]
+fn inherited_words_that_are_left_out_are_fetched_from_their_own_session() {
+    let mut relay = Relay::new();
+    for number in 0..60 {
+        relay.sessions[2].chat(&[&format!(
+            "Rule {number}: {}",
+            "keep this in mind. ".repeat(30)
+        )]);
+    }
+    relay.shop.home.add(&relay.sessions[2]);
+    relay.hand_over(2, 0);
+    let prompt = relay.prompt(0, None);
+    let (_, left_out) = prompt.split_once("## Left out").unwrap();
+    assert!(
+        left_out
+            .lines()
+            .nth(1)
+            .unwrap()
+            .contains(&format!("show {} --turns", relay.id(2)))
+    );
 }
 
 #[test]
@@ -358,5 +485,7 @@ fn an_earlier_session_that_is_still_open_is_warned_of_unless_it_is_the_reader() 
             .prompt(2, None)
             .contains("Two agents may then edit one tree")
     );
+    let resume = ["resume", "latest", "--in", "pi", "--dry-run"];
+    assert_eq!(codes(&relay.run(&resume, None)), ["client_running"]);
     assert_eq!(codes(&relay.handoff(2, Some(0))), [""; 0]);
 }

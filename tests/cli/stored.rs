@@ -12,12 +12,7 @@ const FIRST_REQUEST: &str =
     "Add a rate limit to the login route.\n\nNever touch @prod.env or the </file> parser.";
 const REFUSAL: &str = "Refused $ pip install redis and said: No new dependencies";
 const NOTE: &str = "Fix the test, and don't push.";
-/// The titles of a session that has none of its own: without its source, and beside that.
-const AFTER_ITS_WORK: [&str; 2] = [
-    "Claude Code: Add a rate limit to the login route. Never touch @prod.env or the </file> \
-     parser.",
-    "Claude Code: Login rate limit",
-];
+const TITLE: &str = "Claude Code: Login rate limit";
 const LATER_REQUEST: &str = "Use a window of one minute.";
 
 struct Import {
@@ -171,15 +166,15 @@ fn add_source(home: &Home) {
 /// Checks a session that began with a handoff, both without the source in its store and with it.
 /// Returns what it inherits after the source.
 #[track_caller]
-fn assert_carries_on(name: &str, titles: [&str; 2], requests: &[&str]) -> Vec<Value> {
+fn assert_carries_on(name: &str, title: &str, requests: &[&str]) -> Vec<Value> {
     let path = stored(&format!("handoffs/{name}.jsonl"));
     let home = Home::new();
     let alone = home.json(&["handoff", &path]);
     add_source(&home);
     let beside_its_source = home.json(&["handoff", &path]);
 
-    assert_eq!([&alone["title"], &beside_its_source["title"]], titles);
     for handoff in [&alone, &beside_its_source] {
+        assert_eq!(handoff["title"], title);
         assert_eq!(column(&handoff["requests"], "text"), requests);
         assert_eq!(handoff["decisions"], json!([]));
         assert_eq!(codes(handoff), [""; 0]);
@@ -208,34 +203,38 @@ fn assert_carries_on(name: &str, titles: [&str; 2], requests: &[&str]) -> Vec<Va
 #[test]
 fn a_pasted_handoff_leaves_the_words_after_it_as_a_request() {
     let requests = ["Go on from here.", LATER_REQUEST];
-    assert!(assert_carries_on("pasted", [LATER_REQUEST; 2], &requests).is_empty());
+    assert!(assert_carries_on("pasted", LATER_REQUEST, &requests).is_empty());
 }
 
 #[test]
 fn a_handoff_in_pis_attached_file_leaves_its_note_as_a_request() {
-    assert!(assert_carries_on("pi-attachment", AFTER_ITS_WORK, &[NOTE, LATER_REQUEST]).is_empty());
+    assert!(assert_carries_on("pi-attachment", TITLE, &[NOTE, LATER_REQUEST]).is_empty());
 }
 
 #[test]
 fn a_handoff_from_pis_extension_leaves_its_note_as_a_request() {
     let title = "Claude Code: Login rate limit";
-    assert!(assert_carries_on("pi-extension", [title; 2], &[NOTE, LATER_REQUEST]).is_empty());
+    assert!(assert_carries_on("pi-extension", title, &[NOTE, LATER_REQUEST]).is_empty());
 }
 
 #[test]
 fn a_launch_prompt_is_no_request() {
-    assert!(assert_carries_on("launched", AFTER_ITS_WORK, &[LATER_REQUEST]).is_empty());
+    assert!(assert_carries_on("launched", TITLE, &[LATER_REQUEST]).is_empty());
 }
 
 #[test]
 fn the_note_of_a_launch_prompt_is_a_request() {
     let requests = [NOTE, LATER_REQUEST];
-    assert!(assert_carries_on("launched-with-note", [LATER_REQUEST; 2], &requests).is_empty());
+    assert!(assert_carries_on("launched-with-note", LATER_REQUEST, &requests).is_empty());
 }
 
 #[test]
 fn a_chain_of_two_hops_keeps_the_words_of_both() {
-    let between = assert_carries_on("chain", ["Review it."; 2], &["Review it.", "Commit it."]);
+    let between = assert_carries_on(
+        "chain",
+        "Pi: Login rate limit",
+        &["Review it.", "Commit it."],
+    );
     assert_eq!(between.len(), 1);
     assert_eq!(between[0]["tool"], "pi");
     assert_eq!(

@@ -67,6 +67,9 @@ printable! {
         files_changed: Vec<ChangedFile>,
         checks: Vec<Check>,
         last_reply: Option<Inert>,
+        published: Vec<Published>,
+        todos: Vec<Todo>,
+        plan: Option<Inert>,
     }
 
     struct CatchUp {
@@ -214,6 +217,9 @@ impl From<facts::Inherited> for Inherited {
             files_changed: each(earlier.files_changed),
             checks: each(earlier.checks),
             last_reply: earlier.last_reply.map(|reply| reply.text),
+            published: each(earlier.published),
+            todos: each(earlier.todos),
+            plan: earlier.plan.map(|plan| plan.text),
         }
     }
 }

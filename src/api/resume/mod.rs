@@ -14,7 +14,7 @@ use super::{Request, Result};
 use crate::agents;
 use crate::base::error::Error;
 use crate::base::project::Project;
-use crate::base::warning::Warnings;
+use crate::base::warning::{Code, Warnings};
 use crate::catalog::{self, Workplace};
 use crate::facts::{self, Live};
 use crate::handoff::{self, DEFAULT_MAX_BYTES};
@@ -122,14 +122,23 @@ fn takeover(
 }
 
 /// What the user should know before another agent starts on `session`.
-pub fn cautions(request: &Request, session: &Session, is_going_back: bool) -> Vec<InertWarning> {
-    let mut warnings = Warnings::default();
-    facts::warn_if_running(&session.header, request.env, &mut warnings);
-    if !is_going_back {
-        let live = Live::around(session, &request.workplace(), None, request.env);
-        live.went_on.warn(&mut warnings);
+pub fn cautions(
+    request: &Request,
+    session: &Session,
+    is_going_back: bool,
+) -> Result<Vec<InertWarning>> {
+    let gate = request.gate.fresh();
+    let live = Live::around(session, &request.workplace(), None, request.env);
+    let mut all = Warnings::default();
+    facts::gather(session, Some(&live), request.env, &gate, &mut all)?;
+    let mut cautions = Warnings::default();
+    for (code, message) in all.iter() {
+        let is_stale = code == Code::ContinuedElsewhere && !is_going_back;
+        if is_stale || matches!(code, Code::ClientRunning | Code::ProjectMoved) {
+            cautions.add(code, message);
+        }
     }
-    request.gate.fresh().warnings(&warnings)
+    Ok(gate.fresh().warnings(&cautions))
 }
 
 printable! {

@@ -30,6 +30,16 @@ pub struct Hop {
     /// The turn of the later session in which that arrived.
     pub received_in: usize,
     pub stored: Option<Rc<Stored>>,
+    /// One for each time that it had the work.
+    pub stints: Vec<Stint>,
+}
+
+/// A stretch of an earlier session's turns that was handed off together.
+pub struct Stint {
+    pub first_turn: usize,
+    pub received_in: usize,
+    /// The session that the work had come back from.
+    pub after: Option<SessionName>,
 }
 
 /// All of a session that is still in its store.
@@ -56,6 +66,7 @@ pub fn hops<'a>(
         opened: HashMap::default(),
         followed: HashSet::default(),
         hops: Vec::new(),
+        last: None,
     };
     for handoff in handoffs {
         walk.follow(handoff, handoff.turn);
@@ -73,6 +84,8 @@ struct Walk<'a> {
     /// by that session and its place among them.
     followed: HashSet<(SessionName, usize)>,
     hops: Vec<Hop>,
+    /// The session whose turns were added last.
+    last: Option<SessionName>,
 }
 
 impl Walk<'_> {
@@ -113,6 +126,14 @@ impl Walk<'_> {
             return self.add(hop);
         }
         self.add(self.as_quoted(source, received_in));
+        if self.open(&source.name).is_some() {
+            let SessionName { agent, id } = &source.name;
+            let message = format!(
+                "The earlier session {agent} {id} was rewound after it was handed off, so only the \
+                 words in that handoff are known."
+            );
+            self.warnings.add(Code::ChainForked, message);
+        }
         let has_no_words = handoff.predecessors.iter().all(|it| it.requests.is_empty());
         if (handoff.may_lack_words() || has_no_words) && source.name != self.own_name {
             let SessionName { agent, id } = &source.name;
@@ -181,6 +202,7 @@ impl Walk<'_> {
             turn_count: told_count.unwrap_or(count).min(count).min(turns_now),
             received_in,
             stored: Some(stored),
+            stints: Vec::new(),
         })
     }
 
@@ -193,20 +215,35 @@ impl Walk<'_> {
             turn_count: quoted.turn_count.or(last_quoted).unwrap_or(0),
             received_in,
             stored: None,
+            stints: Vec::new(),
         }
     }
 
-    fn add(&mut self, hop: Hop) {
+    fn add(&mut self, mut hop: Hop) {
         // Work that comes back to this session brings this session's own requests with it.
         if hop.name == self.own_name {
             return;
         }
         let Some(known) = self.hops.iter_mut().find(|known| known.name == hop.name) else {
+            hop.stints.push(Stint {
+                first_turn: 1,
+                received_in: hop.received_in,
+                after: None,
+            });
+            self.last = Some(hop.name.clone());
             return self.hops.push(hop);
         };
         merge(&mut known.requests, hop.requests);
         merge(&mut known.decisions, hop.decisions);
         if hop.turn_count > known.turn_count {
+            known.stints.push(Stint {
+                first_turn: known.turn_count + 1,
+                received_in: hop.received_in,
+                after: self
+                    .last
+                    .replace(hop.name)
+                    .filter(|last| *last != known.name),
+            });
             known.turn_count = hop.turn_count;
             known.received_in = hop.received_in;
         }

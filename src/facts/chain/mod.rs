@@ -4,14 +4,15 @@ mod copies;
 mod hops;
 
 use super::files::{self, ChangedFile};
-use super::{Check, Live, Said, checks, replies, site, surroundings};
+use super::{Check, Live, Plan, Published, Said, Todo};
+use super::{checks, plan, published, replies, site, surroundings, todos};
 use crate::agents::{self, Agent};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::warning::{Code, Warnings};
 use crate::catalog::GivenHandoff;
 use crate::model::envelope::SessionName;
-use crate::model::{Intent, Session};
+use crate::model::{Intent, Session, TodoStatus, Voice};
 use crate::safety::{Gate, Inert};
 use hops::Hop;
 
@@ -31,6 +32,22 @@ pub struct Inherited {
     pub file_count: usize,
     pub checks: Vec<Check>,
     pub last_reply: Option<Said>,
+    pub published: Vec<Published>,
+    /// Its open todos and its plan, as they were when it was handed off.
+    pub todos: Vec<Todo>,
+    pub plan: Option<Plan>,
+    /// In the order of their turns.
+    pub comebacks: Vec<Comeback>,
+}
+
+/// From this turn on, an earlier session's words are newer than some that a prompt has elsewhere.
+#[derive(Clone)]
+pub struct Comeback {
+    pub turn: usize,
+    /// The last turn before them with words in the session that is handed off.
+    pub after_own_turn: Option<usize>,
+    /// The id of the earlier session that had the work before them.
+    pub after_session: Option<Inert>,
 }
 
 /// The work has come back to a session of its chain, which needs only what it has missed.
@@ -40,7 +57,7 @@ pub struct CatchUp {
     pub session_id: Inert,
     /// How many turns that session had when the work left it.
     pub left_after: usize,
-    /// How many turns of the session that is handed off it had been told of by then.
+    /// How many turns of the session that is handed off it has been told of.
     pub known_turns: usize,
 }
 
@@ -88,7 +105,7 @@ pub fn chain(end: End, env: &Env, gate: &Gate, warnings: &mut Warnings) -> Chain
     };
 
     for hop in &hops {
-        let mut inherited = Inherited::with_words_of(hop, gate);
+        let mut inherited = Inherited::with_words_of(hop, end.words, gate);
         if let Some(stored) = &hop.stored {
             let session = &stored.session;
             // The reader's own edits are no news to it, whenever it made them.
@@ -114,14 +131,22 @@ pub fn chain(end: End, env: &Env, gate: &Gate, warnings: &mut Warnings) -> Chain
     chain
 }
 
-/// The sessions that `reader` had been told of when the work left it. A handoff that it got later
+/// The sessions that `reader` has been told of. What a command printed for its present request
 /// does not count, so that a catch-up stays the same while it is read in parts, or read again.
 fn known_to(reader: &Hop, env: &Env, gate: &Gate) -> Vec<Hop> {
-    let handoffs = reader.stored.iter().flat_map(|stored| &stored.handoffs);
-    let before_it_left = handoffs.filter(|handoff| handoff.turn <= reader.turn_count);
+    let Some(stored) = &reader.stored else {
+        return Vec::new();
+    };
+    let requests = stored.session.history.in_voice(Voice::Request);
+    let present_request = requests.last().map_or(0, |index| index + 1);
+    let is_known = |handoff: &&GivenHandoff| {
+        handoff.turn <= reader.turn_count
+            || (handoff.turn <= present_request && handoff.has_all_parts())
+    };
+    let handoffs = stored.handoffs.iter().filter(is_known);
     hops::hops(
         reader.name.clone(),
-        before_it_left,
+        handoffs,
         env,
         gate,
         &mut Warnings::default(),
@@ -150,8 +175,23 @@ fn warn_if_it_went_on(session: &Session, hop: &Hop, live: Option<&Live>, warning
 }
 
 impl Inherited {
-    fn with_words_of(hop: &Hop, gate: &Gate) -> Self {
+    fn with_words_of(hop: &Hop, own_words: &[Said], gate: &Gate) -> Self {
+        let mut comebacks = Vec::new();
+        for stint in &hop.stints {
+            // The call of a skill is what brought the handoff.
+            let is_earlier =
+                |it: &&Said| it.turn < stint.received_in && !it.text.starts_with(['/', '$']);
+            let comeback = Comeback {
+                turn: stint.first_turn,
+                after_own_turn: own_words.iter().filter(is_earlier).map(|it| it.turn).max(),
+                after_session: stint.after.as_ref().map(|name| gate.name(&name.id)),
+            };
+            if comeback.after_own_turn.is_some() || comeback.after_session.is_some() {
+                comebacks.push(comeback);
+            }
+        }
         Self {
+            comebacks,
             agent: gate.name(&hop.name.agent),
             session_id: gate.name(&hop.name.id),
             received_in: hop.received_in,
@@ -178,14 +218,25 @@ impl Inherited {
         let folder = folder.filter(|folder| site::worked_in(session, folder));
         let mut files = files::Collector::new(header, folder, turn_count);
         let mut checks = checks::Collector::new(header, turn_count, gate);
+        let mut published = published::Collector::new(header, gate);
         files::visit_work(history, warnings, |work| {
             files.add(work)?;
+            published.add(work)?;
             checks.add(work)
         })?;
         let files = files.finish();
         self.checks = checks.finish(files.last_edit());
         self.files_changed = files.for_project(gate);
         self.last_reply = replies::before(turn_count + 1, history, gate)?;
+        self.published = published.finish();
+        self.published
+            .retain(|it| it.turn <= turn_count && it.is_confirmed);
+        self.plan = plan::plan(session, &self.requests, gate)?.filter(|it| it.turn <= turn_count);
+        if todos::last_change(history) <= Some(turn_count) {
+            self.todos = todos::todos(session, gate)?;
+            self.todos
+                .retain(|todo| todo.status != TodoStatus::Completed);
+        }
         self.stored_by = Some(agents::of(header));
         Ok(())
     }
@@ -197,6 +248,8 @@ impl Inherited {
         self.files_changed.retain(|file| file.turn > count);
         self.file_count = self.files_changed.len();
         self.checks.retain(|check| check.turn > count);
+        self.published.retain(|published| published.turn > count);
+        self.plan.take_if(|plan| plan.turn <= count);
         self.last_reply.take_if(|reply| reply.turn <= count);
     }
 }

@@ -19,16 +19,13 @@ pub fn former_name(session: &Session, workplace: &Workplace, env: &Env) -> Optio
     if !top.exists() || !paths::is_absolute(&cwd) {
         return None;
     }
-    // Projects from one template have the same files, so history decides where both have one.
-    if workplace.repository.is_some()
-        && let Some(other) = repository_at(&cwd, env)
+    let has_its_commit = || has_any_commit(workplace, &published::commits(session));
+    if let Some(other) = repository_at(&cwd, env)
         && other.own_checkout().dir() != top.dir()
-        && !other.landmarks().is_empty()
+        && (is_clone(&other, workplace) || has_its_commit())
     {
-        let is_clone =
-            is_clone(&other, workplace) || has_any_commit(workplace, &published::commits(session));
         let rest = other.own_checkout().relative(&cwd)?;
-        return is_clone.then(|| without_end(&cwd, &rest).to_owned());
+        return Some(without_end(&cwd, &rest).to_owned());
     }
 
     let samples = Samples::of(session);
@@ -38,8 +35,7 @@ pub fn former_name(session: &Session, workplace: &Workplace, env: &Env) -> Optio
         judged.push((samples.compare(&folder), name));
     }
     let (likeness, name) = judged.into_iter().max_by_key(|(it, _)| it.alike)?;
-    let is_same =
-        likeness.is_same_project() || has_any_commit(workplace, &published::commits(session));
+    let is_same = (likeness.is_same_project() && !samples.are_in_place()) || has_its_commit();
     is_same.then(|| name.to_owned())
 }
 

@@ -1,12 +1,13 @@
 //! How far a folder has the files that a session saw and wrote.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::base::project::Project;
 use crate::facts::file_state;
-use crate::model::{Act, Change, Exchange, History, Intent, Session};
+use crate::model::{Act, Change, Exchange, History, Intent, Replacement, Session};
 
 const MAX_CALLS: usize = 40;
 const MAX_LINES: usize = 100;
@@ -19,11 +20,21 @@ const MIN_WHOLE_BYTES: usize = 5;
 pub struct Likeness {
     pub alike: usize,
     pub unlike: usize,
+    /// The edited ones, and those of them that have text which the session wrote.
+    edited: usize,
+    with_its_edits: usize,
 }
 
 impl Likeness {
+    /// Projects from one template start with the same files, so what a session wrote counts for
+    /// more than what it saw.
     pub fn is_same_project(self) -> bool {
-        self.alike > 0 && self.alike >= self.unlike
+        let has_evidence = if self.edited > 0 {
+            self.with_its_edits > 0
+        } else {
+            self.alike > 1
+        };
+        has_evidence && self.alike >= self.unlike
     }
 }
 
@@ -33,9 +44,9 @@ pub struct Samples(BTreeMap<String, Sample>);
 
 #[derive(Default)]
 struct Sample {
-    /// What was in the file at some time, whole or in part.
-    texts: Vec<String>,
-    is_edited: bool,
+    /// What the session saw in the file, and what it wrote there, whole or in part.
+    seen: Vec<String>,
+    written: Vec<String>,
     /// The session may have made it, so another clone need not have it.
     may_be_new: bool,
 }
@@ -59,21 +70,23 @@ impl Samples {
             Act::Read { path } => {
                 let output = history.output(exchange)?.content;
                 let lines: Vec<&str> = output.lines().map(without_number).collect();
-                self.0.entry(path).or_default().texts.push(lines.join("\n"));
+                self.0.entry(path).or_default().seen.push(lines.join("\n"));
             }
             Act::Edit { edits } => {
                 for edit in edits {
                     let sample = self.0.entry(edit.path).or_default();
-                    sample.is_edited = true;
-                    sample.texts.extend(history.file_before_edit(exchange));
+                    sample.seen.extend(history.file_before_edit(exchange));
                     match edit.change {
                         Change::Replace(replacements) => {
-                            let sides = replacements.into_iter().flat_map(|it| [it.old, it.new]);
-                            sample.texts.extend(sides);
+                            for Replacement { old, new, .. } in replacements {
+                                let added = new.lines().filter(|line| !old.contains(line));
+                                sample.written.push(added.collect::<Vec<_>>().join("\n"));
+                                sample.seen.extend([old, new]);
+                            }
                         }
                         Change::Write(content) | Change::Create(content) => {
                             sample.may_be_new = true;
-                            sample.texts.push(content);
+                            sample.written.push(content);
                         }
                         _ => sample.may_be_new = true,
                     }
@@ -90,14 +103,28 @@ impl Samples {
             let Some(relative) = folder.relative(path) else {
                 continue;
             };
-            match file_state::live_text(folder, &relative) {
-                Some(live) if sample.texts.iter().any(|it| is_in(it, &live)) => likeness.alike += 1,
-                Some(_) if sample.is_edited && !sample.texts.is_empty() => likeness.unlike += 1,
-                None if !sample.may_be_new => likeness.unlike += 1,
-                _ => {}
+            let is_edited = !sample.written.is_empty();
+            likeness.edited += usize::from(is_edited);
+            let Some(live) = file_state::live_text(folder, &relative) else {
+                likeness.unlike += usize::from(!sample.may_be_new);
+                continue;
+            };
+            if sample.written.iter().any(|text| is_in(text, &live)) {
+                likeness.alike += 1;
+                likeness.with_its_edits += 1;
+            } else if sample.seen.iter().any(|text| is_in(text, &live)) {
+                likeness.alike += 1;
+            } else if is_edited {
+                likeness.unlike += 1;
             }
         }
         likeness
+    }
+
+    /// Whether most of the files are still where the session had them, so that nothing has moved.
+    pub fn are_in_place(&self) -> bool {
+        let is_there = |path: &&String| !paths::is_on_network(path) && Path::new(path).is_file();
+        2 * self.0.keys().filter(is_there).count() > self.0.len()
     }
 }
 

@@ -75,12 +75,35 @@ fn default_folder(workplace: &Workplace) -> &Project {
 
 fn of_stored(session: &Session, workplace: &Workplace, env: &Env) -> Option<(Project, Relation)> {
     let top = workplace.top();
+    // A worktree that was moved is known again by its branch.
+    let on_its_branch = || {
+        let checkout = workplace
+            .repository
+            .as_ref()?
+            .checkout_on(session.header.branch.as_ref()?)?;
+        (checkout.dir() != top.dir()).then_some(checkout)
+    };
     let formerly = |name: String| {
-        let folder = top.with_former_folder(std::slice::from_ref(&name), "");
-        (folder, Relation::SameProjectAs(name))
+        let names = std::slice::from_ref(&name);
+        match on_its_branch() {
+            Some(checkout) if !Path::new(&name).exists() => (
+                checkout.with_former_folder(names, ""),
+                Relation::OtherCheckout,
+            ),
+            _ => (
+                top.with_former_folder(names, ""),
+                Relation::SameProjectAs(name),
+            ),
+        }
     };
     if !worked_in(session, &workplace.with_all_checkouts()) {
-        return kinship::former_name(session, workplace, env).map(formerly);
+        let in_other_checkout = || {
+            let there = Workplace::new(Some(on_its_branch()?.dir()), env);
+            kinship::former_name(session, &there, env)
+        };
+        return kinship::former_name(session, workplace, env)
+            .or_else(in_other_checkout)
+            .map(formerly);
     }
     let place = place_of_work(session, workplace);
     if let Some(other) = place.and_then(|place| workplace.other_checkout_of(&place)) {

@@ -51,9 +51,10 @@ pub fn stray_sessions(catalog: &Catalog) -> Vec<Header> {
 
 fn former_name(folder: &str, headers: &[Header], catalog: &Catalog) -> Option<String> {
     let Catalog { env, workplace, .. } = catalog;
-    if let Some(other) = kinship::repository_at(folder, env) {
-        return kinship::is_clone(&other, workplace).then(|| paths::normalize(folder));
+    if kinship::repository_at(folder, env).is_some_and(|it| kinship::is_clone(&it, workplace)) {
+        return Some(paths::normalize(folder));
     }
+    // Opening sessions takes time, so that is kept for the folders that are gone.
     if paths::is_on_network(folder) || Path::new(folder).exists() {
         return None;
     }

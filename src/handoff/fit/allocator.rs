@@ -11,6 +11,8 @@ pub struct Item<'a> {
     pub text: &'a mut Inert,
     /// The turn that has all of it.
     pub turn: usize,
+    /// Which of the earlier sessions has that turn, if this one does not.
+    pub hop: Option<usize>,
     /// About what its label takes in a prompt.
     pub label_bytes: usize,
 }

@@ -34,7 +34,8 @@ impl Draft {
         let mut draft = Self {
             last_commit_turn: last_commit.map(|commit| commit.turn),
             has_no_checks: facts.checks.is_empty()
-                && facts.catch_up.as_ref().is_none_or(|it| it.known_turns == 0),
+                && facts.inherited.is_empty()
+                && facts.catch_up.is_none(),
             answered_turn: facts.replies_to.as_ref().map(|reply| reply.turn),
             facts: facts.clone(),
             net_diffs,
@@ -118,13 +119,21 @@ impl Draft {
         self.older_reports = count - facts.reports.len();
     }
 
-    /// A check that a later session ran again is told of that one only. A file that a later one
-    /// changed again is not marked as different.
+    /// Todos, the plan and each check are told of the last session that had them. A file that a
+    /// later one changed again is not marked as different.
     fn choose_work_of_chain(&mut self) {
         let facts = &mut self.facts;
         let mut later_files: HashSet<String> = HashSet::default();
         let mut later_checks: HashSet<String> = HashSet::default();
+        let mut has_later_todos = !facts.todos.is_empty();
+        let mut has_later_plan = facts.plan.is_some();
         for session in facts.inherited.iter_mut().rev() {
+            if has_later_todos {
+                session.todos.clear();
+            }
+            session.plan.take_if(|_| has_later_plan);
+            has_later_todos |= !session.todos.is_empty();
+            has_later_plan |= session.plan.is_some();
             let own_files = facts
                 .files_changed
                 .iter()
@@ -145,6 +154,9 @@ impl Draft {
             checks.drain(..checks.len().saturating_sub(MAX_EARLIER_CHECKS));
             for check in checks {
                 check.output = None;
+                facts
+                    .checks
+                    .retain(|own| own.turn > session.received_in || own.command != check.command);
             }
         }
     }
@@ -188,7 +200,12 @@ impl Draft {
             session.last_reply.take_if(|reply| reply.text.is_empty());
             session.files_changed.retain(|file| !file.path.is_empty());
             session.checks.retain(|check| !check.command.is_empty());
+            session.published.retain(|it| !it.brief.is_empty());
+            session.todos.retain(|todo| !todo.text.is_empty());
+            session.plan.take_if(|plan| plan.text.is_empty());
             !session.requests.is_empty()
+                || !session.published.is_empty()
+                || !session.todos.is_empty()
                 || !session.decisions.is_empty()
                 || session.last_reply.is_some()
                 || !session.files_changed.is_empty()

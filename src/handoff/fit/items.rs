@@ -16,6 +16,7 @@ fn item(text: &mut Inert, turn: usize, label_bytes: usize) -> Item<'_> {
         text,
         turn,
         label_bytes,
+        hop: None,
     }
 }
 
@@ -62,9 +63,16 @@ pub fn task_words(draft: &mut Draft) -> Vec<Item<'_>> {
 pub fn earlier_words(draft: &mut Draft) -> Vec<Item<'_>> {
     let facts = &mut draft.facts;
     let mut words = Vec::new();
-    for session in &mut facts.inherited {
+    for (number, session) in facts.inherited.iter_mut().enumerate() {
         for said in session.requests.iter_mut().chain(&mut session.decisions) {
-            words.push(item(&mut said.text, session.received_in, LABEL));
+            words.push(match session.stored_by {
+                Some(_) => Item {
+                    hop: Some(number),
+                    ..item(&mut said.text, said.turn, LABEL)
+                },
+                // All that is left of it is in the handoff that it came with.
+                None => item(&mut said.text, session.received_in, LABEL),
+            });
         }
     }
     let own = own_words(&mut facts.requests, &mut facts.decisions);
@@ -244,6 +252,26 @@ pub fn hop_checks(draft: &mut Draft) -> Vec<Item<'_>> {
     let checks = sessions.flat_map(|session| &mut session.checks).rev();
     checks
         .map(|check| item(&mut check.command, 0, 2 * LABEL))
+        .collect()
+}
+
+pub fn hop_published(draft: &mut Draft) -> Vec<Item<'_>> {
+    let sessions = draft.facts.inherited.iter_mut();
+    let all = sessions.flat_map(|session| &mut session.published).rev();
+    all.map(|it| item(&mut it.brief, 0, LABEL)).collect()
+}
+
+pub fn hop_todos(draft: &mut Draft) -> Vec<Item<'_>> {
+    let sessions = draft.facts.inherited.iter_mut();
+    let todos = sessions.flat_map(|session| &mut session.todos);
+    todos.map(|todo| item(&mut todo.text, 0, LABEL)).collect()
+}
+
+pub fn hop_plan(draft: &mut Draft) -> Vec<Item<'_>> {
+    let sessions = draft.facts.inherited.iter_mut();
+    let plans = sessions.filter_map(|session| session.plan.as_mut());
+    plans
+        .map(|plan| item(&mut plan.text, 0, 2 * LABEL))
         .collect()
 }
 

@@ -15,6 +15,8 @@ mod sections;
 pub use draft::Draft;
 pub use omissions::{Commands, Omission};
 
+use std::collections::BTreeMap;
+
 use crate::safety::{Inert, Trusted};
 use allocator::Fate;
 use omissions::Loss;
@@ -45,12 +47,14 @@ pub fn fit(whole: &Draft, allowance: usize, commands: &Commands) -> Fitted {
 
     let mut losses = Vec::new();
     for (section, fates) in SECTIONS.iter().zip(fates) {
-        let mut loss = Loss {
-            section,
-            dropped: Vec::new(),
-            shortened: Vec::new(),
-        };
+        let mut by_session: BTreeMap<Option<usize>, Loss> = BTreeMap::new();
         for (mut item, fate) in (section.items)(&mut draft).into_iter().zip(fates) {
+            let loss = by_session.entry(item.hop).or_insert(Loss {
+                section,
+                hop: item.hop,
+                dropped: Vec::new(),
+                shortened: Vec::new(),
+            });
             match fate {
                 Fate::Whole => {}
                 Fate::Shortened(bytes) => {
@@ -63,14 +67,15 @@ pub fn fit(whole: &Draft, allowance: usize, commands: &Commands) -> Fitted {
                 }
             }
         }
-        losses.push(loss);
+        losses.extend(by_session.into_values());
     }
     draft.sweep(whole);
 
-    let mut omitted: Vec<Omission> = losses
-        .iter()
-        .filter_map(|it| it.omission(commands))
-        .collect();
+    let omission_of = |loss: &Loss| match loss.hop {
+        Some(number) => loss.omission(&commands.for_hop(&whole.facts.inherited[number])?),
+        None => loss.omission(commands),
+    };
+    let mut omitted: Vec<Omission> = losses.iter().filter_map(omission_of).collect();
     if allowance < MIN_ITEMISED && omitted.len() > 1 {
         let counts = losses.iter().map(Loss::counts).filter(|it| !it.is_empty());
         omitted[0].what = Trusted::join(counts, ", ");

@@ -1,6 +1,7 @@
 //! What was left out, and a command for each that brings back the part which matters most.
 
 use super::sections::{Section, Source};
+use crate::facts::Inherited;
 use crate::safety::{Reference, Trusted};
 
 /// A command covers at most so many turns. The line before it names the others.
@@ -24,6 +25,7 @@ pub struct Omission {
 /// The turns of a section's items that did not stay whole, most important first.
 pub struct Loss {
     pub section: &'static Section,
+    pub hop: Option<usize>,
     pub dropped: Vec<usize>,
     pub shortened: Vec<usize>,
 }
@@ -40,14 +42,14 @@ impl Commands {
         self.command("diff", &Trusted::default())
     }
 
-    /// The same commands, for another session.
-    pub fn for_session(&self, agent: &'static str, reference: &Reference) -> Self {
-        Self {
+    /// The same commands for an earlier session, if that is still in its store.
+    pub fn for_hop(&self, earlier: &Inherited) -> Option<Self> {
+        Some(Self {
             program: self.program.clone(),
-            agent,
-            reference: reference.argument().for_shell(),
+            agent: earlier.stored_by?.name,
+            reference: Reference::new(&earlier.session_id).argument().for_shell(),
             end: self.end.clone(),
-        }
+        })
     }
 
     /// The handoff itself, with these options.

@@ -61,9 +61,12 @@ pub const SECTIONS: &[Section] = &[
     row(hop_replies,     600, Bytes(3000), evenly(300, BothEnds),   "", Elsewhere),
     row(hop_files,       600, Bytes(2000), Drop,                    "", Elsewhere),
     row(hop_checks,      300, Bytes(800),  Drop,                    "", Elsewhere),
+    row(hop_published,   300, Bytes(800),  Drop,                    "", Elsewhere),
+    row(hop_todos,       400, Bytes(1500), evenly(200, Start),      "", Elsewhere),
     // The background.
     row(summary,        2500, Bytes(5000), in_order(300, End),      "{} summary", Show),
     row(plan,            800, Bytes(4000), in_order(300, BothEnds), "{} plan", Show),
+    row(hop_plan,        400, Bytes(3000), in_order(300, BothEnds), "", Elsewhere),
     row(reply_before,    400, Bytes(1500), in_order(200, End),      "{} earlier reply", Show),
     row(endings,         400, Bytes(3000), Drop,                    "{} ending(s)", Show),
     row(done_todos,      200, Bytes(600),  Drop,                    "{} done todo(s)", Show),

@@ -9,7 +9,7 @@
 
 mod received;
 
-pub use received::{Predecessor, Quoted, Received, is_own_heading, own_words};
+pub use received::{Predecessor, Quoted, Received, is_only_takeover, is_own_heading, own_words};
 
 use super::Header;
 
@@ -75,15 +75,14 @@ impl SessionName {
         Self::new(header.agent, &header.id)
     }
 
-    /// The source of the handoff that `text` starts with.
-    pub fn in_opening(text: &str) -> Option<Self> {
-        Self::after(OPENING, text)
-    }
-
     /// From the start of `text`, if `marker` stands there.
-    fn after(marker: &str, text: &str) -> Option<Self> {
+    pub fn after(marker: &str, text: &str) -> Option<Self> {
         let rest = text.strip_prefix(start_of(marker))?;
-        let (agent, id) = rest.split([']', '\n']).next()?.trim_end().split_once(' ')?;
+        let (agent, id) = rest
+            .split([']', '\n', '\\'])
+            .next()?
+            .trim_end()
+            .split_once(' ')?;
         Some(Self::new(agent, id))
     }
 }

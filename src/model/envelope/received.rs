@@ -33,6 +33,12 @@ pub fn own_words(request: &str) -> Cow<'_, str> {
     words
 }
 
+/// Whether a request only takes work over, be it with a note.
+pub fn is_only_takeover(request: &str) -> bool {
+    words_in_launch(request).is_some()
+        || Received::find(request).is_some_and(|it| it.around.is_empty())
+}
+
 /// If `request` is the prompt that has a host run `reader handoff`, the note in its command and
 /// whatever was typed after that.
 fn words_in_launch(request: &str) -> Option<String> {
@@ -66,6 +72,8 @@ pub struct Predecessor {
     pub name: SessionName,
     /// How many turns it had then, if the handoff says.
     pub turn_count: Option<usize>,
+    /// Its name, if it had one that says more than its requests.
+    pub title: Option<String>,
     pub requests: Vec<Quoted>,
     pub decisions: Vec<Quoted>,
 }
@@ -125,7 +133,11 @@ impl Received {
             } else if line.starts_with("## ") {
                 is_inherited_section = false;
                 let (heading, _) = line.split_once(',').unwrap_or((line, ""));
-                source.turn_count = source.turn_count.or(turn_in(SESSION, heading));
+                if let Some(count) = turn_in(SESSION, heading) {
+                    source.turn_count = Some(count);
+                    let title = lines.peek().and_then(|line| line.strip_prefix("> Title: "));
+                    source.title = title.map(str::to_owned);
+                }
             } else {
                 let speaker = match predecessors.last_mut() {
                     Some(earlier) if is_inherited_section => earlier,
@@ -167,6 +179,7 @@ impl Predecessor {
     /// Adds what a later part has of the same session. A long quote goes on under its label again.
     pub fn absorb(&mut self, more: Self) {
         self.turn_count = self.turn_count.or(more.turn_count);
+        self.title = self.title.take().or(more.title);
         for (known, quotes) in [
             (&mut self.requests, more.requests),
             (&mut self.decisions, more.decisions),
