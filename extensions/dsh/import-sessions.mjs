@@ -8,7 +8,9 @@ const SERVICES = ["commands", "sessionQuery", "sessionProjectionCache", "workspa
 
 /**
  * @typedef {{ session_id: string | null, path: string, title: string | null, status: string }} Row
- * @typedef {{ sessions?: Row[], warnings?: { message: string }[], message?: string, hint?: string }} Answer
+ * @typedef {{ path: string, change?: string, message?: string }} File
+ * @typedef {{ status: string, refusal: string | null, files: File[], left_out: File[], missing: string[] }} Changes
+ * @typedef {{ sessions?: Row[], note?: string | null, changes?: Changes | null, warnings?: { message: string }[], message?: string, hint?: string }} Answer
  * @typedef {{ agent: { session: { header: { cwd?: string } } }, rawInput: string, signal?: AbortSignal }} Invocation
  * @typedef {{ kind: "success" | "error", text: string }} Result
  * @typedef {{ cwd: string }} Header
@@ -31,7 +33,9 @@ export function apply(root) {
       ctx.commands.register({
         name,
         description: "Import sessions from other coding agents",
-        input: { hint: "[path] [--source AGENT] [--project DIR] [--title TEXT] [--limit N] [--dry-run] [--retitle]" },
+        input: {
+          hint: "[path] [--source AGENT] [--project DIR] [--title TEXT] [--limit N] [--dry-run] [--retitle] [--apply]",
+        },
         handler: (/** @type {Invocation} */ invocation) => importSessions(ctx, invocation),
       }),
     );
@@ -46,7 +50,7 @@ export function apply(root) {
 async function importSessions(ctx, { agent, rawInput, signal }) {
   const words = (rawInput.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/(["'])(.*?)\1/gs, "$2"));
   const args = ["import", "--json", "--yes", "--no-start", "--into", "dsh", ...words];
-  const { sessions, warnings = [], message, hint } = await run(args, agent.session.header.cwd, signal);
+  const { sessions, note, changes, warnings = [], message, hint } = await run(args, agent.session.header.cwd, signal);
   if (!sessions) return { kind: "error", text: [message ?? "reader gave no answer", hint].join("\n").trim() };
 
   const notes = warnings.map((warning) => warning.message);
@@ -59,8 +63,25 @@ async function importSessions(ctx, { agent, rawInput, signal }) {
     }
   }
   const summary = [...counts].map(([status, count]) => `${count} ${status.replace("_", " ")}`).join(", ");
-  const text = [summary || "No sessions to import", ...notes.slice(0, 20)].join("\n");
+  const lines = [summary || "No sessions to import"];
+  if (note) lines.push(`The sender's note: ${note}`);
+  if (changes) lines.push(...describe(changes));
+  const text = [...lines, ...notes.slice(0, 20)].join("\n");
   return { kind: counts.has("failed") ? "error" : "success", text };
+}
+
+/**
+ * What came of a bundle's changes to files.
+ * @param {Changes} changes
+ */
+function describe({ status, refusal, files, left_out: leftOut, missing }) {
+  const advice = status === "applicable" ? ". Add --apply to apply them" : "";
+  return [
+    `Changes to files: ${refusal ?? status.replace("_", " ")}${advice}`,
+    ...files.map((file) => `  ${file.change} ${file.path}`),
+    ...leftOut.map((file) => `  left out ${file.path}: ${file.message}`),
+    ...missing.map((path) => `  missing here ${path}`),
+  ];
 }
 
 /**

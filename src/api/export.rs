@@ -1,16 +1,17 @@
 //! Writing a session to a file that can be shared.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::changes::Sent;
 use super::{Choice, Request, Result};
 use crate::agents::{self, Caller};
-use crate::base::error::Error;
-use crate::base::warning::Code;
+use crate::base::env::Env;
+use crate::base::error::{self, Error};
 use crate::catalog::Catalog;
 use crate::model::Session;
 use crate::safety::{Inert, InertWarning, printable};
-use crate::transfer::Export;
+use crate::transfer::{Contents, Export, changes, sandbox};
 
 const DEFAULT_FOLDER: &str = "session-shares";
 
@@ -19,6 +20,9 @@ pub struct Options<'a> {
     pub reference: Option<&'a str>,
     pub destination: Destination<'a>,
     pub with_thinking: bool,
+    pub with_changes: bool,
+    /// A few words for whoever imports it.
+    pub note: Option<&'a str>,
 }
 
 pub enum Destination<'a> {
@@ -36,6 +40,8 @@ printable! {
         /// Nothing for a stream.
         pub path: Option<Inert>,
         pub removed: Removed,
+        /// Nothing if the bundle has no patch.
+        pub changes: Option<Sent>,
         pub warnings: Vec<InertWarning>,
     }
 
@@ -62,29 +68,18 @@ pub fn export(request: &Request, options: Options) -> Result<Exported> {
         })?,
         None => calling_or_latest(request)?,
     };
-    let export = Export::new(&session, options.with_thinking, env, now, gate)?;
-    let mut warnings = session.warnings.clone();
-    let path = match options.destination {
-        Destination::Default => {
-            Some(export.to_folder(&env.home.join(DEFAULT_FOLDER), &mut warnings)?)
-        }
-        Destination::Path(path) => {
-            let path = env.expand(path);
-            if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
-                Some(export.to_folder(&path, &mut warnings)?)
-            } else {
-                Some(export.to_file(&path, &mut warnings)?)
-            }
-        }
-        Destination::Stream(out) => {
-            export.to_stream(out, &mut warnings)?;
-            None
-        }
+    let checkout = changes::checkout_of_session(&session, &request.project(), env);
+    let contents = Contents {
+        with_thinking: options.with_thinking,
+        with_changes: options.with_changes,
+        note: options.note.filter(|note| !note.trim().is_empty()),
+        checkout: checkout.as_deref(),
     };
-    warnings.add(
-        Code::UncommittedChangesStay,
-        "Uncommitted changes do not travel with the bundle: commit and push what the reader needs.",
-    );
+    let mut warnings = session.warnings.clone();
+    let mut export = Export::new(&session, contents, env, now, gate, &mut warnings)?;
+    let path = write(&mut export, options.destination, env)
+        .map_err(|error| sandbox::with_hint(error, sandbox::EXPORT_HINT))?;
+    export.warn_of_changes_that_stay(&mut warnings);
     let removed = export.removed();
     Ok(Exported {
         tool: session.header.agent,
@@ -100,8 +95,31 @@ pub fn export(request: &Request, options: Options) -> Result<Exported> {
                 .map(|(kind, turns)| RemovedKind { kind, turns })
                 .collect(),
         },
+        changes: export
+            .packed()
+            .map(|packed| Sent::of(packed, export.base())),
         warnings: gate.warnings(&warnings),
     })
+}
+
+/// The new file's path, unless it went to a stream.
+fn write(
+    export: &mut Export,
+    destination: Destination,
+    env: &Env,
+) -> error::Result<Option<PathBuf>> {
+    match destination {
+        Destination::Default => export.to_folder(&env.home.join(DEFAULT_FOLDER)).map(Some),
+        Destination::Path(path) => {
+            let path = env.expand(path);
+            if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
+                export.to_folder(&path).map(Some)
+            } else {
+                export.to_file(&path).map(Some)
+            }
+        }
+        Destination::Stream(out) => export.to_stream(out).map(|()| None),
+    }
 }
 
 fn calling_or_latest(request: &Request) -> Result<Session> {

@@ -3,23 +3,30 @@
 //! It takes two steps, so that a front end can ask the user in between: [`prepare`] finds what
 //! would be imported, and [`Import::run`] imports it.
 
+use std::io::Read;
 use std::path::Path;
 
+use tempfile::TempDir;
+
+use super::changes::Received;
 use super::{Request, Result};
 use crate::agents::{self, AGENTS, Agent, bundle};
-use crate::base::error::Error;
+use crate::base::error::{self, Error};
 use crate::base::parallel;
 use crate::base::project::Project;
 use crate::base::warning::{Code, Warnings};
 use crate::catalog;
 use crate::hosts::{Deck, HostAgent, Launch};
-use crate::model::{Header, Session, TITLE_CHARS};
+use crate::io::git;
+use crate::model::{Header, Material, Origin, Session, TITLE_CHARS};
 use crate::safety::{Inert, InertWarning, Reference, printable};
-use crate::transfer::{self, Candidate, ImportResult, ImportStatus, Importer, Target};
+use crate::transfer::changes::Comparison;
+use crate::transfer::{self, Candidate, ImportResult, ImportStatus, Importer, Target, sandbox};
+
+/// The imported session has all of a longer note.
+const NOTE_CHARS: usize = 4000;
 
 pub struct Options<'a> {
-    /// A bundle, a transcript or a folder. Without one, the other agents' stores are meant.
-    pub path: Option<&'a Path>,
     pub into: Option<&'static Agent>,
     /// The format of the files, or the one store to take sessions from.
     pub source: Option<&'static Agent>,
@@ -30,9 +37,21 @@ pub struct Options<'a> {
     pub only_retitles: bool,
 }
 
+pub enum Input<'a> {
+    /// The other agents' stores.
+    Stores,
+    /// A bundle, a transcript or a folder.
+    Path(&'a Path),
+    /// A bundle or a transcript.
+    Stream(&'a mut dyn Read),
+}
+
 printable! {
     pub struct Imported {
         pub sessions: Vec<ImportedRow>,
+        /// The sender's. Only a bundle has this and `changes`.
+        pub note: Option<Inert>,
+        pub changes: Option<Received>,
         pub warnings: Vec<InertWarning>,
     }
 
@@ -74,7 +93,12 @@ pub struct Import<'a> {
     request: &'a Request<'a>,
     importer: Importer<'a>,
     job: Job,
+    /// Only for a bundle.
+    comparison: Option<Comparison>,
+    applies_patch: bool,
     warnings: Warnings,
+    /// It holds what came through a stream.
+    _piped: Option<TempDir>,
 }
 
 enum Job {
@@ -83,14 +107,19 @@ enum Job {
     RetitleAll,
 }
 
-pub fn prepare<'a>(request: &'a Request, options: Options<'a>) -> Result<Import<'a>> {
+pub fn prepare<'a>(request: &'a Request, input: Input, options: Options<'a>) -> Result<Import<'a>> {
     let env = request.env;
     let source = options.source.or(request.settings.agent);
-    let path = options.path.map(|path| env.expand(path));
-    let file = match &path {
-        Some(path) if !path.is_dir() => Some(catalog::read_file(path, source, env)?),
-        _ => None,
-    };
+    let (mut file, mut folder, mut piped) = (None, None, None);
+    match input {
+        Input::Stores => {}
+        Input::Path(path) if env.expand(path).is_dir() => folder = Some(env.expand(path)),
+        Input::Path(path) => file = Some(catalog::read_file(&env.expand(path), source, env)?),
+        Input::Stream(stream) => {
+            let read = transfer::read_piped(stream, source, env).map_err(with_sandbox_hint)?;
+            (file, piped) = (Some(read.0), Some(read.1));
+        }
+    }
 
     let mut warnings = Warnings::default();
     let agent = match (options.into, &file) {
@@ -102,7 +131,7 @@ pub fn prepare<'a>(request: &'a Request, options: Options<'a>) -> Result<Import<
         let message = format!("say where it goes, with --into {}", targets.join("|"));
         return Err(Error::bad_input(message).into());
     };
-    let job = match (file, &path) {
+    let job = match (file, &folder) {
         (Some(session), _) => Job::One(Box::new(session)),
         (None, Some(folder)) => Job::Batch(transfer::files_in(folder, source, &mut warnings)?),
         (None, None) if options.only_retitles && options.title.is_some() => {
@@ -131,12 +160,62 @@ pub fn prepare<'a>(request: &'a Request, options: Options<'a>) -> Result<Import<
         is_dry_run: options.is_dry_run,
         only_retitles: options.only_retitles,
     };
+    let comparison = match &job {
+        Job::One(session) if !options.only_retitles => compare(session, &importer, &mut warnings)?,
+        _ => None,
+    };
     Ok(Import {
         request,
         importer,
         job,
+        comparison,
+        applies_patch: false,
         warnings,
+        _piped: piped,
     })
+}
+
+/// Nothing for a session that is not from a bundle.
+fn compare(
+    session: &Session,
+    importer: &Importer,
+    warnings: &mut Warnings,
+) -> Result<Option<Comparison>> {
+    let Some(origin) = &session.origin else {
+        return Ok(None);
+    };
+    let is_chosen = importer.project.is_some();
+    let project = importer.project.as_ref().unwrap_or(&importer.here);
+    let comparison = Comparison::new(session, origin, project, is_chosen, importer.env)?;
+    let here = project.real_name();
+    let own_folder = comparison
+        .here
+        .as_ref()
+        .and_then(|it| it.session_folder.as_ref());
+    if let Some(own) = own_folder.filter(|own| *own != project.dir()) {
+        let message = format!(
+            "The session's folder in this checkout is {}, so its paths will be wrong in {here}. \
+             Import it there.",
+            own.display()
+        );
+        warnings.add(Code::FolderAssumed, message);
+    }
+    if is_outside_any_project(importer) {
+        let message = format!(
+            "The session is for {here}, which is in no git repository. Name its folder with \
+             --project."
+        );
+        warnings.add(Code::FolderAssumed, message);
+    }
+    Ok(Some(comparison))
+}
+
+fn is_outside_any_project(importer: &Importer) -> bool {
+    importer.project.is_none() && git::checkout_of(importer.here.dir()).is_none()
+}
+
+fn with_sandbox_hint(error: Error) -> Error {
+    sandbox::with_hint(error, sandbox::IMPORT_HINT)
 }
 
 impl Import<'_> {
@@ -152,38 +231,101 @@ impl Import<'_> {
         }
     }
 
+    /// The folder that a bundle would go to, if nobody chose it and it is in no repository.
+    pub fn doubtful_folder(&self) -> Option<Inert> {
+        let is_doubtful = self.comparison.is_some() && is_outside_any_project(&self.importer);
+        is_doubtful.then(|| self.request.gate.path(self.importer.here.dir()))
+    }
+
+    /// What the sender of a bundle wrote.
+    pub fn note(&self) -> Option<Inert> {
+        let gate = self.request.gate.reading(Material::Words);
+        Some(gate.truncated(self.origin()?.note.as_ref()?, NOTE_CHARS).0)
+    }
+
+    /// How a bundle compares with the checkout.
+    pub fn changes(&self) -> Option<Received> {
+        let (comparison, origin) = (self.comparison.as_ref()?, self.origin()?);
+        Some(Received::of(comparison, origin, &self.request.gate))
+    }
+
+    /// Whether there is a patch that can be applied, and that would change anything.
+    pub fn can_apply(&self) -> bool {
+        self.comparison
+            .as_ref()
+            .is_some_and(Comparison::is_applicable)
+    }
+
+    /// Has [`Self::run`] apply the bundle's patch, or says why it cannot.
+    pub fn with_patch(mut self) -> Result<Self> {
+        // The checkout may have changed while the user was being asked.
+        if let Job::One(session) = &self.job {
+            self.comparison = compare(session, &self.importer, &mut self.warnings)?;
+        }
+        let Some(comparison) = &mut self.comparison else {
+            return Err(Error::bad_input("only a bundle has changes to apply").into());
+        };
+        if let Some(refusal) = comparison.refusal.take() {
+            return Err(refusal.into());
+        }
+        self.applies_patch = !self.importer.is_dry_run;
+        Ok(self)
+    }
+
     /// `on_progress` is called after each session of a batch.
-    pub fn run(self, on_progress: impl Fn() + Sync) -> Result<(Imported, Option<Start>)> {
-        let Self {
-            request,
-            mut importer,
-            job,
-            mut warnings,
-        } = self;
+    pub fn run(mut self, on_progress: impl Fn() + Sync) -> Result<(Imported, Option<Start>)> {
+        let request = self.request;
+        let (importer, warnings) = (&mut self.importer, &mut self.warnings);
         let mut start = None;
-        let results = match job {
+        let results = match &mut self.job {
             Job::One(session) => {
-                let result = importer.import(&session)?;
+                let to_apply = self.comparison.as_mut().filter(|_| self.applies_patch);
+                let result = import_one(importer, session, to_apply).map_err(with_sandbox_hint)?;
                 if let Some(ImportResult { status, header, .. }) = &result
                     && session.origin.is_some()
                     && matches!(status, ImportStatus::Imported | ImportStatus::Duplicate)
                     && !importer.is_dry_run
                 {
-                    start = way_to_start(request, header, &mut warnings);
+                    start = way_to_start(request, header, warnings);
                 }
                 Vec::from_iter(result)
             }
             Job::Batch(candidates) => {
                 importer.target.look_up_all(request.env);
-                import_batch(&importer, candidates, on_progress)
+                import_batch(importer, std::mem::take(candidates), on_progress)
             }
-            Job::RetitleAll => importer.retitle_all(&mut warnings),
+            Job::RetitleAll => importer.retitle_all(warnings),
         };
-        Ok((
-            report(request, importer.target.agent, &results, warnings),
-            start,
-        ))
+        let (note, changes) = (self.note(), self.changes());
+        let imported = Imported {
+            note,
+            changes,
+            ..report(request, self.target(), &results, self.warnings)
+        };
+        Ok((imported, start))
     }
+
+    fn origin(&self) -> Option<&Origin> {
+        match &self.job {
+            Job::One(session) => session.origin.as_ref(),
+            Job::Batch(_) | Job::RetitleAll => None,
+        }
+    }
+}
+
+/// The patch and the session are both written, or neither is.
+fn import_one(
+    importer: &Importer,
+    session: &Session,
+    to_apply: Option<&mut Comparison>,
+) -> error::Result<Option<ImportResult>> {
+    let undo = to_apply
+        .map(Comparison::apply)
+        .transpose()?
+        .unwrap_or_default();
+    importer
+        .import(session)
+        .map_err(|error| undo.because_of(error))
 }
 
 fn import_batch(
@@ -278,6 +420,8 @@ fn report(
     }
     Imported {
         sessions,
+        note: None,
+        changes: None,
         warnings: gate.warnings(&warnings),
     }
 }

@@ -4,6 +4,7 @@
 //! here prints or asks. The JSON has types of its own, so that no change to the model or the facts
 //! can change it by accident, and all their text has passed the request's gate.
 
+pub mod changes;
 pub mod diff;
 pub mod export;
 mod failure;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Context;
+use super::{Context, changes};
 use crate::api::Result;
 use crate::api::export::{self, Destination, Exported, Options, RemovedKind};
 use crate::base::warning::Code;
@@ -10,8 +10,8 @@ use crate::safety::Text;
 
 const EXAMPLES: &str = "\
 Examples:
-  reader claude export
-  reader export 'rate limit' --output - | ssh other 'cat > session.json'";
+  reader claude export --note 'The tests for refunds are still to do'
+  reader export 'rate limit' --output - | ssh other 'cd shop && reader import - --apply'";
 
 /// `--json` has all of them.
 const MAX_TURNS_NAMED: usize = 20;
@@ -39,6 +39,14 @@ pub struct Args {
     /// Keep the model's thinking
     #[arg(long)]
     include_thinking: bool,
+
+    /// A few words for whoever imports it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
+
+    /// Leave out the patch of the files that the session changed
+    #[arg(long)]
+    no_changes: bool,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<()> {
@@ -56,6 +64,8 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
             Some(path) => Destination::Path(path),
         },
         with_thinking: args.include_thinking,
+        with_changes: !args.no_changes,
+        note: args.note.as_deref(),
     };
     let mut exported = export::export(context.request, options)?;
     let report = report(&exported, context.request.gate.redacts());
@@ -73,7 +83,12 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn report(Exported { removed, .. }: &Exported, is_redacted: bool) -> Text {
+fn report(
+    Exported {
+        removed, changes, ..
+    }: &Exported,
+    is_redacted: bool,
+) -> Text {
     let paths = if is_redacted {
         "Paths are relative, without your home folder and name."
     } else {
@@ -91,6 +106,9 @@ fn report(Exported { removed, .. }: &Exported, is_redacted: bool) -> Text {
     for RemovedKind { kind, turns } in &removed.kinds {
         report.add("  {}: ", &[kind]);
         add_turns(&mut report, turns);
+    }
+    if let Some(sent) = changes {
+        report.push(&changes::sent(sent));
     }
     report
 }

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file that names its options, calls the API and prints.
 
 mod args;
+mod changes;
 mod completions;
 mod diff;
 mod export;

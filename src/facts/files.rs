@@ -42,6 +42,8 @@ impl ChangedFile {
 pub struct EditedFile {
     pub path: String,
     pub last_edit: Moment,
+    pub is_removed: bool,
+    pub moved_from: Option<String>,
 }
 
 /// When something happened in a session or in one of its subagents.
@@ -105,6 +107,8 @@ pub fn edited_files(session: &Session, warnings: &mut Warnings) -> Result<Vec<Ed
     visit_work(&session.history, warnings, |work| journal.add(work))?;
     let edited_file = |file: TrackedFile| EditedFile {
         last_edit: file.last.moment,
+        is_removed: file.is_removed(),
+        moved_from: file.moved_from,
         path: file.path,
     };
     Ok(journal.replay().into_iter().map(edited_file).collect())

@@ -25,6 +25,18 @@ pub fn state_folder(checkout: &Path) -> PathBuf {
     }
 }
 
+pub(super) fn command(dir: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    // A repository's settings can name any program as its file monitor.
+    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
+    command.arg("-C").arg(dir).args(arguments);
+    // These would point git at another repository.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        command.env_remove(variable);
+    }
+    command
+}
+
 /// A git command that runs while we do other work. Dropping it ends the command, and all that
 /// the command started.
 pub struct Question {
@@ -38,14 +50,7 @@ pub struct Question {
 
 impl Question {
     pub fn ask(dir: &Path, arguments: &[&str]) -> Result<Self> {
-        let mut command = Command::new("git");
-        // A repository's settings can name any program as its file monitor.
-        command.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
-        command.arg("-C").arg(dir).args(arguments);
-        // These would point git at another repository.
-        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-            command.env_remove(variable);
-        }
+        let mut command = command(dir, arguments);
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())

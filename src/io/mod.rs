@@ -1,6 +1,7 @@
 //! Reading and writing files, whatever they hold.
 
 pub mod atomic;
+pub mod checkout;
 pub mod files;
 pub mod git;
 pub mod json;

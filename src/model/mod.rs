@@ -22,6 +22,6 @@ pub use history::{Answer, Aside, CallId, Exchange, History, Loader, TurnEntry, U
 pub use material::Material;
 pub use outline::{Intent, Mark, Outline, Place};
 pub use output::{Detail, NOT_KEPT, Outcome, Output, UNAVAILABLE};
-pub use session::{Header, Origin, Remark, Session, TITLE_CHARS};
+pub use session::{Header, LeftOut, Origin, Remark, Session, TITLE_CHARS};
 pub use subagents::Subagent;
 pub use turn::{IMAGE, Thinking, Turn, Voice};

@@ -64,12 +64,31 @@ pub struct Remark {
 }
 
 /// What a session was where it was made.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Origin {
     pub agent: String,
     pub id: String,
     /// What its text calls the project's folder.
     pub project_names: Vec<String>,
+    /// What the sender wrote for whoever takes over. These are not the user's words.
+    pub note: Option<String>,
+    /// The full id of the commit that the work stands on.
+    pub base: Option<String>,
+    pub branch: Option<String>,
+    pub remote: Option<String>,
+    /// The session's folder from the top of its repository, which is empty at the top. It is a
+    /// relative path without `..`.
+    pub folder: Option<String>,
+    /// The changes since `base`, as they came. Nothing in it has been checked.
+    pub patch: Option<String>,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A file that the session changed, and that a bundle's patch lacks.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: String,
 }
 
 impl Session {

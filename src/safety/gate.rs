@@ -36,7 +36,7 @@ pub struct Gate {
     redacts: bool,
     pub(super) vocabulary: &'static Vocabulary,
     /// What kind of text is passing, and the number of its turn.
-    material: Material,
+    pub(super) material: Material,
     turn: Option<usize>,
     /// Only an export takes people out too.
     people: Option<Arc<People>>,
@@ -240,22 +240,28 @@ impl Gate {
         if !self.redacts {
             return cleaned;
         }
-        let mut found = self.find(&cleaned, material);
-        if !found.is_empty() {
-            self.memory.learn(&cleaned, &found);
-            // Within one text there is no need to wait for a second pass.
-            let values = found.iter().filter(|secret| !secret.is_self_evident);
-            let own = Echoes::of(values.map(|secret| (&cleaned[secret.span.clone()], secret.kind)));
-            found.extend(own.iter().flat_map(|it| it.find(&cleaned, material)));
-        }
-        found.extend(self.memory.echoes_in(&cleaned, material));
-        if let Some(people) = &self.people {
-            found.extend(people.find_accounts(&cleaned));
-        }
+        let found = self.all_in(&cleaned, material);
         if found.is_empty() {
             return cleaned;
         }
         self.redact(&cleaned, &secrets::merged(found)).into()
+    }
+
+    /// All that is to be taken out of a text that has been cleaned. Its secrets are learnt.
+    pub(super) fn all_in(&self, cleaned: &str, material: Material) -> Vec<Secret> {
+        let mut found = self.find(cleaned, material);
+        if !found.is_empty() {
+            self.memory.learn(cleaned, &found);
+            // Within one text there is no need to wait for a second pass.
+            let values = found.iter().filter(|secret| !secret.is_self_evident);
+            let own = Echoes::of(values.map(|secret| (&cleaned[secret.span.clone()], secret.kind)));
+            found.extend(own.iter().flat_map(|it| it.find(cleaned, material)));
+        }
+        found.extend(self.memory.echoes_in(cleaned, material));
+        if let Some(people) = &self.people {
+            found.extend(people.find_accounts(cleaned));
+        }
+        found
     }
 
     fn find(&self, text: &str, material: Material) -> Vec<Secret> {

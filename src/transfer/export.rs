@@ -3,16 +3,17 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::changes::{self, Gathered, Packed};
 use super::messages::{self, Messages};
 use super::paths::PathRewriter;
 use super::rewrite::Rewriter;
 use super::{order, owner};
-use crate::agents::bundle::{About, BundleWriter};
+use crate::agents::bundle::{About, BundleWriter, Changes, Repository};
 use crate::base::digest;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::time::Time;
-use crate::base::warning::Warnings;
+use crate::base::warning::{Code, Warnings};
 use crate::facts::{self, EditedFile};
 use crate::io::atomic::Draft;
 use crate::io::files;
@@ -31,7 +32,21 @@ pub struct Export<'a> {
     /// For facts, which the rewriter takes afterwards.
     gate: &'a Gate,
     rewriter: Rewriter,
-    with_thinking: bool,
+    contents: Contents<'a>,
+    files: Vec<EditedFile>,
+    /// Nothing if the session's checkout could not be read.
+    gathered: Option<Gathered>,
+    packed: Option<Packed>,
+}
+
+/// What goes into a bundle beside the conversation.
+#[derive(Clone, Copy)]
+pub struct Contents<'a> {
+    pub with_thinking: bool,
+    pub with_changes: bool,
+    pub note: Option<&'a str>,
+    /// The top of the checkout that the session worked in.
+    pub checkout: Option<&'a Path>,
 }
 
 /// What an export left out.
@@ -46,10 +61,11 @@ pub struct Removed {
 impl<'a> Export<'a> {
     pub fn new(
         session: &'a Session,
-        with_thinking: bool,
+        contents: Contents<'a>,
         env: &'a Env,
         now: &'a Time,
         gate: &'a Gate,
+        warnings: &mut Warnings,
     ) -> Result<Self> {
         if session.history.turns.is_empty() {
             let path = session.header.path.display();
@@ -68,29 +84,55 @@ impl<'a> Export<'a> {
             rewriter.paths = PathRewriter::anonymising(project, env).into();
             rewriter.gate = owner::hidden_by(gate, project, env);
         }
+        let files = facts::edited_files(session, warnings)?;
+        let to_send = if contents.with_changes {
+            &files[..]
+        } else {
+            &[]
+        };
+        let mut gathered = None;
+        match contents
+            .checkout
+            .map(|top| Gathered::read(top, session, to_send, env))
+        {
+            Some(Ok(read)) => gathered = Some(read),
+            Some(Err(cause)) => {
+                let message = format!("The bundle has no patch and no base commit: {cause}.");
+                warnings.add(Code::GitUnavailable, message);
+            }
+            None if files.is_empty() => {}
+            None => warnings.add(
+                Code::UncommittedChangesStay,
+                "The bundle has no patch, as this is not a git checkout that the session worked \
+                 in. To send its changes, export from the session's folder.",
+            ),
+        }
         Ok(Self {
             session,
             env,
             now,
             gate,
             rewriter,
-            with_thinking,
+            contents,
+            files,
+            gathered,
+            packed: None,
         })
     }
 
     /// Writes a new file at `path`, which must be free.
-    pub fn to_file(&self, path: &Path, warnings: &mut Warnings) -> Result<PathBuf> {
+    pub fn to_file(&mut self, path: &Path) -> Result<PathBuf> {
         let taken = || Error::writing(path, "a file of that name is already there");
         if path.symlink_metadata().is_ok() {
             return Err(taken());
         }
-        let draft = self.draft_in(files::folder_of(path), path, warnings)?;
+        let draft = self.draft_in(files::folder_of(path), path)?;
         draft.create([path.to_owned()])?.ok_or_else(taken)
     }
 
     /// Writes a new file in `folder`, named after the day and the title.
-    pub fn to_folder(&self, folder: &Path, warnings: &mut Warnings) -> Result<PathBuf> {
-        let draft = self.draft_in(folder, folder, warnings)?;
+    pub fn to_folder(&mut self, folder: &Path) -> Result<PathBuf> {
+        let draft = self.draft_in(folder, folder)?;
         // By now the gate knows every secret that the title could hold.
         let stem = self.file_stem();
         let names = (1..).map(|number| match number {
@@ -101,8 +143,40 @@ impl<'a> Export<'a> {
         Ok(path.expect("the names never run out"))
     }
 
-    pub fn to_stream(&self, mut out: &mut dyn Write, warnings: &mut Warnings) -> Result<()> {
-        self.write(&mut out, Error::printing, warnings)
+    pub fn to_stream(&mut self, mut out: &mut dyn Write) -> Result<()> {
+        self.write(&mut out, Error::printing)
+    }
+
+    pub fn base(&self) -> Option<Inert> {
+        Some(self.gate.name(self.gathered.as_ref()?.base.as_ref()?))
+    }
+
+    /// What the patch has and lacks, once a bundle with one has been written.
+    pub fn packed(&self) -> Option<&Packed> {
+        self.packed.as_ref()
+    }
+
+    /// Counts the checkout's changes that the written bundle lacks.
+    pub fn warn_of_changes_that_stay(&self, warnings: &mut Warnings) {
+        let mut warn = |count, message| {
+            warnings.add_count(Code::UncommittedChangesStay, count, message);
+        };
+        if let Some(packed) = &self.packed {
+            warn(
+                packed.left_out.len(),
+                "{} file(s) that the session changed are not in the patch.",
+            );
+            warn(
+                packed.other_files,
+                "{} other file(s) with uncommitted or unpushed changes stay behind, as the \
+                 session does not show that it changed them.",
+            );
+        } else if let Some(gathered) = &self.gathered {
+            warn(
+                gathered.changed.len(),
+                "{} file(s) with uncommitted or unpushed changes stay behind.",
+            );
+        }
     }
 
     /// Complete once the bundle has been written.
@@ -114,7 +188,7 @@ impl<'a> Export<'a> {
             secrets: self.rewriter.gate.secrets_removed(),
             kinds: self.rewriter.gate.removals(),
             images: losses.images.get(),
-            thinking_blocks: if self.with_thinking {
+            thinking_blocks: if self.contents.with_thinking {
                 0
             } else {
                 lone_thoughts + losses.thoughts.get()
@@ -123,43 +197,50 @@ impl<'a> Export<'a> {
     }
 
     /// `target` is what an error names.
-    fn draft_in(&self, folder: &Path, target: &Path, warnings: &mut Warnings) -> Result<Draft> {
+    fn draft_in(&mut self, folder: &Path, target: &Path) -> Result<Draft> {
         let mut draft = Draft::new(folder)?;
-        self.write(
-            &mut draft,
-            |cause| Error::writing(target, cause.kind()),
-            warnings,
-        )?;
+        self.write(&mut draft, |cause| Error::writing(target, cause.kind()))?;
         Ok(draft)
     }
 
-    fn write(
-        &self,
-        out: &mut impl Write,
-        failed: impl Fn(io::Error) -> Error,
-        warnings: &mut Warnings,
-    ) -> Result<()> {
+    fn write(&mut self, out: &mut impl Write, failed: impl Fn(io::Error) -> Error) -> Result<()> {
         let history = &self.session.history;
-        let files = facts::edited_files(self.session, warnings)?;
         let messages = Messages {
             history,
-            pieces: order::pieces(history, &files, None)?,
+            pieces: order::pieces(history, &self.files, None)?,
             rewriter: &self.rewriter,
-            with_thinking: self.with_thinking,
+            with_thinking: self.contents.with_thinking,
             start: messages::start_of(self.session, self.now),
         };
         let gate = &self.rewriter.gate;
+        let to_pack = self
+            .gathered
+            .as_ref()
+            .filter(|_| self.contents.with_changes);
+        let mut packed = None;
         gate.write_settled(out, &failed, |out| {
             self.rewriter.losses.reset();
             let mut out = TagEscaper::buffered(out, gate);
-            let mut bundle =
-                BundleWriter::start(&self.about(&files)?, &mut out).map_err(&failed)?;
+            let mut bundle = BundleWriter::start(&self.about()?, &mut out).map_err(&failed)?;
             messages.each(|message| bundle.add(&message).map_err(&failed))?;
-            bundle.finish().map_err(&failed)
-        })
+            // By now the gate knows the secrets that only the conversation names.
+            packed = to_pack.map(|gathered| changes::pack(gathered, &self.rewriter));
+            let changes = packed.as_ref().map(|packed| Changes {
+                patch: &packed.patch,
+                left_out: Vec::from_iter(
+                    packed
+                        .left_out
+                        .iter()
+                        .map(|(path, why)| (path.clone(), why.into())),
+                ),
+            });
+            bundle.finish(changes).map_err(&failed)
+        })?;
+        self.packed = packed;
+        Ok(())
     }
 
-    fn about(&self, files: &[EditedFile]) -> Result<About> {
+    fn about(&self) -> Result<About> {
         let Session {
             header, history, ..
         } = self.session;
@@ -167,7 +248,8 @@ impl<'a> Export<'a> {
         let requests = facts::requests(history, self.gate)?.own_words;
         let last_requests = &requests[requests.len().saturating_sub(REQUESTS_IN_SUMMARY)..];
         let last_requests: Vec<&str> = last_requests.iter().map(|request| &*request.text).collect();
-        let mut modified_files: Vec<Inert> = files
+        let mut modified_files: Vec<Inert> = self
+            .files
             .iter()
             .map(|file| gate.name(&paths.whole_path(&file.path)))
             .collect();
@@ -204,6 +286,19 @@ impl<'a> Export<'a> {
                 .collect(),
             stop_reason: stopped.reason,
             stop_detail: stopped.detail.map(|detail| self.rewriter.text(&detail)),
+            note: self
+                .contents
+                .note
+                .map(|note| gate.reading(Material::Words).whole(&paths.in_text(note))),
+            repository: self.gathered.as_ref().map(|gathered| {
+                let name = |text: &String| gate.name(&paths.in_path(text));
+                Repository {
+                    remote: gathered.remote.as_ref().map(name),
+                    branch: gathered.branch.as_ref().map(name),
+                    base: self.base(),
+                    folder: gathered.folder.as_ref().map(name),
+                }
+            }),
         })
     }
 

@@ -5,7 +5,9 @@
 //!
 //! `order` decides which messages a history becomes, and `messages` makes them, with `rewrite`
 //! changing their text on its way through the gate. `export` and `import` hand them to a writer.
+//! `changes` is for the patch that travels with a bundle.
 
+pub mod changes;
 mod context;
 mod copies;
 mod export;
@@ -15,10 +17,13 @@ mod messages;
 mod order;
 mod owner;
 mod paths;
+mod piped;
 mod retitle;
 mod rewrite;
+pub mod sandbox;
 mod sources;
 
-pub use export::{Export, Removed};
+pub use export::{Contents, Export, Removed};
 pub use import::{ImportResult, ImportStatus, Importer, Target};
+pub use piped::read_piped;
 pub use sources::{Candidate, files_in, sessions_in_stores};

@@ -149,7 +149,7 @@ fn defaults_to_the_calling_session() {
 }
 
 #[test]
-fn warns_that_uncommitted_changes_stay_behind() {
+fn warns_that_changes_stay_behind_without_a_checkout() {
     let home = Home::with(Transcript::new().user("go").write("a.rs", "").say("Done."));
     assert_eq!(codes(&home.json(&["export"])), ["uncommitted_changes_stay"]);
 }

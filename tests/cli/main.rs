@@ -1,6 +1,14 @@
 //! Tests of the real binary, each in a scratch home folder with an empty environment.
 
 mod budget;
+#[cfg(unix)]
+mod changes_applied;
+#[cfg(unix)]
+mod changes_refused;
+#[cfg(unix)]
+mod changes_sent;
+#[cfg(unix)]
+mod changes_team;
 mod claude_history;
 mod codex;
 mod cursor;

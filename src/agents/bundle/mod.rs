@@ -7,7 +7,7 @@
 mod read;
 mod write;
 
-pub use write::{About, BundleWriter};
+pub use write::{About, BundleWriter, Changes, Repository};
 
 use super::tools::{Does, Tool, arguments};
 use super::{Agent, CallerVariables, claude};
@@ -15,6 +15,10 @@ use crate::base::paths;
 use crate::model::{Act, Change, FileEdit};
 
 const VERSION: &str = "1.0";
+
+/// A bundle is held whole.
+pub const MAX_BYTES: u64 = 2 << 30;
+pub const TOO_LARGE: &str = "it is larger than the 2 GiB limit for a bundle";
 
 /// The agent whose records a bundle holds. A bundle is imported there by default.
 pub static RECORDS_AGENT: &Agent = &claude::AGENT;

@@ -6,7 +6,7 @@ use std::path::Path;
 use foldhash::HashSet;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::{RECORDS_AGENT, VERSION, edits_of};
+use super::{MAX_BYTES, RECORDS_AGENT, TOO_LARGE, VERSION, edits_of};
 use crate::agents::{Format, annotation, claude};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
@@ -16,19 +16,20 @@ use crate::io::json::{Json, Members};
 use crate::io::jsonl;
 use crate::io::source::Source;
 use crate::model::{
-    Call, Exchange, Header, HistoryBuilder, Intent, Origin, Outcome, Output, Session, Subagent,
-    Turn,
+    Call, Exchange, Header, HistoryBuilder, Intent, LeftOut, Origin, Outcome, Output, Session,
+    Subagent, Turn,
 };
 
-/// A bundle is held whole.
-const MAX_BYTES: u64 = 2 << 30;
 const KEYS: &[&str] = &[
     "version",
     "exported_at",
     "exported_by",
     "session",
+    "note",
+    "repository",
     "context",
     "messages",
+    "changes",
     "stats",
 ];
 const LINK_KEYS: &[&str] = &["parentUuid", "leafUuid", "messageId", "sessionId"];
@@ -61,10 +62,7 @@ impl Format for BundleFormat {
     fn read(&self, _: &Env, path: &Path) -> Result<Session> {
         let source = Source::open(path)?;
         if source.size() > MAX_BYTES {
-            return Err(Error::bad_file(
-                path,
-                "it is larger than the 2 GiB limit for a bundle",
-            ));
+            return Err(Error::bad_file(path, TOO_LARGE));
         }
         source.read(0..source.size(), |bytes| {
             read(jsonl::decode(bytes).trim_start_matches('\u{FEFF}'), path)
@@ -151,6 +149,7 @@ fn read(json: &str, path: &Path) -> Result<Session> {
             .unwrap_or(RECORDS_AGENT.name.into()),
         id: about.get("source_id").nonblank().unwrap_or(id.clone()),
         project_names: project_names(about.get("original_project").nonblank(), &session),
+        ..checkout_and_changes(&bundle, session.header.branch.as_deref())
     });
     session.header.id = id;
     // session-share names no tool, and lists edits that failed too.
@@ -170,6 +169,43 @@ fn read(json: &str, path: &Path) -> Result<Session> {
         session.history.ending = Some(ending);
     }
     Ok(session)
+}
+
+/// The members that session-share's bundles lack. `branch` is the one that the records name.
+fn checkout_and_changes(bundle: &Members, branch: Option<&str>) -> Origin {
+    let (repository, changes) = (bundle.get("repository"), bundle.get("changes"));
+    let patch = changes.get("patch");
+    let text = |json: Json| json.text().map(String::from);
+    // It goes into git's arguments.
+    let is_commit_id =
+        |id: &String| matches!(id.len(), 40 | 64) && id.bytes().all(|it| it.is_ascii_hexdigit());
+    let stays_inside = |folder: &String| {
+        !paths::is_absolute(folder) && !folder.split(['/', '\\']).any(|part| part == "..")
+    };
+    let left_out = |file: Json| {
+        Some(LeftOut {
+            path: text(file.get("path"))?,
+            reason: text(file.get("reason")).unwrap_or_default(),
+        })
+    };
+    let recorded_branch = branch.filter(|name| *name != "HEAD").map(str::to_owned);
+    Origin {
+        note: bundle.get("note").nonblank(),
+        base: text(repository.get("base")).filter(is_commit_id),
+        branch: repository.get("branch").nonblank().or(recorded_branch),
+        remote: repository.get("remote").nonblank(),
+        folder: text(repository.get("folder")).filter(stays_inside),
+        // One that is no string is damaged, and not absent.
+        patch: patch.exists().then(|| patch.json_text().into()),
+        left_out: Vec::from_iter(
+            changes
+                .get("left_out")
+                .items()
+                .into_iter()
+                .filter_map(left_out),
+        ),
+        ..Origin::default()
+    }
 }
 
 /// A file that the bundle lists as changed, and that none of its calls edits, was a subagent's.

@@ -28,6 +28,25 @@ pub struct About {
     pub todos: Vec<(Inert, TodoStatus)>,
     pub stop_reason: StopReason,
     pub stop_detail: Option<Inert>,
+    pub note: Option<Inert>,
+    pub repository: Option<Repository>,
+}
+
+/// Where the session's checkout stands.
+#[derive(serde::Serialize)]
+pub struct Repository {
+    pub remote: Option<Inert>,
+    pub branch: Option<Inert>,
+    pub base: Option<Inert>,
+    pub folder: Option<Inert>,
+}
+
+/// What follows the messages.
+pub struct Changes<'a> {
+    /// It is written as it is, so the gate must have found nothing in it.
+    pub patch: &'a str,
+    /// Each path with its reason.
+    pub left_out: Vec<(Inert, &'static str)>,
 }
 
 pub struct BundleWriter<'a> {
@@ -73,13 +92,24 @@ impl<'a> BundleWriter<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> io::Result<()> {
+    pub fn finish(self, changes: Option<Changes>) -> io::Result<()> {
+        writeln!(self.out, "\n  ],")?;
+        if let Some(Changes { patch, left_out }) = changes {
+            let file = |(path, reason)| json!({"path": path, "reason": reason});
+            let left_out: Vec<Value> = left_out.into_iter().map(file).collect();
+            write!(self.out, "  \"changes\": ")?;
+            serde_json::to_writer(
+                &mut *self.out,
+                &json!({"left_out": left_out, "patch": patch}),
+            )?;
+            writeln!(self.out, ",")?;
+        }
         let stats = json!({
             "total_messages": self.total,
             "user_messages": self.of_user,
             "assistant_messages": self.of_assistant,
         });
-        writeln!(self.out, "\n  ],\n  \"stats\": {stats}\n}}")?;
+        writeln!(self.out, "  \"stats\": {stats}\n}}")?;
         self.out.flush()
     }
 }
@@ -89,7 +119,7 @@ fn opening(about: &About) -> Value {
         let status: &str = status.into();
         json!({"text": text, "status": status})
     };
-    json!({
+    let mut opening = json!({
         "version": VERSION,
         "exported_at": about.exported_at,
         "exported_by": about.exported_by,
@@ -107,5 +137,12 @@ fn opening(about: &About) -> Value {
             "todos": about.todos.iter().map(todo).collect::<Vec<_>>(),
             "stopped": {"reason": <&str>::from(about.stop_reason), "detail": about.stop_detail},
         },
-    })
+    });
+    if let Some(note) = &about.note {
+        opening["note"] = json!(note);
+    }
+    if let Some(repository) = &about.repository {
+        opening["repository"] = json!(repository);
+    }
+    opening
 }

@@ -1,0 +1,220 @@
+//! Reading what a session's files were at the base commit, and what they are now.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::disk::OnDisk;
+use super::left_out::{MAX_FILE_BYTES, Reason};
+use super::section::{Section, Version};
+use super::touched::{Touched, touched};
+use super::{names, remote};
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::parallel;
+use crate::base::project::Project;
+use crate::facts::EditedFile;
+use crate::io::checkout::{
+    Checkout, EXECUTABLE_MODE, Entry, Ids, Index, PLAIN_MODE, SUBMODULE_MODE, Tree,
+};
+use crate::io::git;
+use crate::model::Session;
+
+/// The top of the checkout around `project`, if the session worked in that checkout. A folder that
+/// only a transcript names is never one to run git in.
+pub fn checkout_of_session(session: &Session, project: &Project, env: &Env) -> Option<PathBuf> {
+    if !project.dir().is_dir() {
+        return None;
+    }
+    let top = git::checkout_of(project.dir())?;
+    let whole = Project::new(top, env);
+    let is_own = |folder: &String| {
+        let within = whole.relative(folder);
+        within.is_some_and(|within| git::checkout_of(&top.join(within)) == Some(top))
+    };
+    session.worked_in.iter().any(is_own).then(|| top.to_owned())
+}
+
+/// None of it has passed the gate.
+pub struct Gathered {
+    /// Nothing before the first commit.
+    pub base: Option<String>,
+    pub branch: Option<String>,
+    pub remote: Option<String>,
+    /// The session's folder, from the top.
+    pub folder: Option<String>,
+    /// All of the checkout's files that are uncommitted, or changed by commits since the base.
+    pub changed: BTreeSet<String>,
+    pub(super) sections: Vec<Section>,
+    pub(super) left_out: Vec<(String, Reason)>,
+}
+
+impl Gathered {
+    /// Reads where the checkout at `top` stands, and how `files` differ from its base.
+    pub fn read(top: &Path, session: &Session, files: &[EditedFile], env: &Env) -> Result<Self> {
+        let checkout = Checkout::at(top)?;
+        let base = match checkout.head() {
+            Some(head) => Some(checkout.last_pushed(&head)?),
+            None => None,
+        };
+        let remotes = checkout.remotes()?;
+        let cwd = session.header.cwd.as_deref();
+        let mut gathered = Self {
+            branch: checkout.branch(),
+            remote: remotes
+                .first()
+                .and_then(|it| remote::without_credentials(it)),
+            folder: cwd.and_then(|cwd| Project::new(top, env).relative(cwd)),
+            changed: checkout.changed_since(base.as_deref())?,
+            base,
+            sections: Vec::new(),
+            left_out: Vec::new(),
+        };
+        if !files.is_empty() {
+            gathered.add(files, &checkout, env)?;
+        }
+        Ok(gathered)
+    }
+
+    fn add(&mut self, files: &[EditedFile], checkout: &Checkout, env: &Env) -> Result<()> {
+        let reader = Reader {
+            base: checkout.tree(self.base.as_deref())?,
+            index: checkout.index()?,
+            has_modes: checkout.has_modes(),
+            checkout,
+        };
+        let Touched { paths, outside } = touched(files, checkout.top(), &reader.base, env);
+        for path in outside {
+            self.left_out.push((path, Reason::OutsideRepository));
+        }
+        let mut found = BTreeMap::new();
+        for path in &paths {
+            match reader.find(path) {
+                Ok(on_disk) => found.extend(on_disk.map(|it| (path.as_str(), it))),
+                Err(reason) => self.left_out.push((path.clone(), reason)),
+            }
+        }
+        for path in checkout.ignored(&Vec::from_iter(found.keys().copied()))? {
+            // To git, a file that it tracks is not ignored, and neither is its removal.
+            let is_kept = reader.index.files.contains_key(&path) || !found[&*path].is_file();
+            if !(reader.base.contains_key(&path) && is_kept) {
+                found.remove(&*path);
+                self.left_out.push((path, Reason::Ignored));
+            }
+        }
+        let present = found.iter().filter(|(_, it)| it.is_file());
+        let ids = checkout.ids_of_files(&Vec::from_iter(present.map(|(path, _)| *path)))?;
+        let read = |(path, on_disk)| (path, reader.section(path, on_disk, ids.get(path)));
+        for (path, section) in parallel::map(Vec::from_iter(found), 4, read) {
+            match section {
+                Ok(section) => self.sections.extend(section),
+                Err(reason) => self.left_out.push((path.into(), reason)),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What a file gives, or why it has to stay behind.
+type OrLeftOut<T> = std::result::Result<T, Reason>;
+
+struct Reader<'a> {
+    checkout: &'a Checkout,
+    base: Tree,
+    index: Index,
+    has_modes: bool,
+}
+
+impl Reader<'_> {
+    /// Nothing if there is plainly no change at `path`.
+    fn find(&self, path: &str) -> OrLeftOut<Option<OnDisk>> {
+        if names::fault_of(path).is_some() {
+            return Err(Reason::UnusualName);
+        }
+        let top = self.checkout.top();
+        let on_disk = OnDisk::at(top, path, &self.index.files).or(Err(Reason::Unreadable))?;
+        let was_file = self.base.contains_key(path);
+        match on_disk {
+            OnDisk::Link => Err(Reason::Symlink),
+            OnDisk::OtherRepository => Err(Reason::Submodule),
+            OnDisk::Folder if !was_file => Err(Reason::Folder),
+            OnDisk::Nothing if !was_file || self.index.skipped.contains(path) => Ok(None),
+            OnDisk::File { size, .. } if size > MAX_FILE_BYTES => Err(Reason::TooLarge),
+            // Git would fail on it, and so on all the others.
+            OnDisk::File { .. } if std::fs::File::open(top.join(path)).is_err() => {
+                Err(Reason::Unreadable)
+            }
+            _ => Ok(Some(on_disk)),
+        }
+    }
+
+    /// Nothing if the file is as it was.
+    fn section(
+        &self,
+        path: &str,
+        on_disk: OnDisk,
+        ids: Option<&Ids>,
+    ) -> OrLeftOut<Option<Section>> {
+        let entry = self.base.get(path);
+        let (OnDisk::File { mode, .. }, Some(ids)) = (on_disk, ids) else {
+            let old = entry.map(|it| self.old_version(it)).transpose()?;
+            return Ok(old.map(|old| Section::new(path, Some(old), None)));
+        };
+        let mode = match self.index.files.get(path) {
+            _ if self.has_modes => mode,
+            Some(staged) if staged.mode == EXECUTABLE_MODE => EXECUTABLE_MODE,
+            _ => PLAIN_MODE,
+        };
+        if entry.is_some_and(|it| ids.has(&it.id) && it.mode == mode) {
+            return Ok(None);
+        }
+        let old = entry.map(|it| self.old_version(it)).transpose()?;
+        let keeps_crlf = old.as_ref().is_some_and(|it| it.text.contains("\r\n"));
+        let (id, text) = self.new_content(path, ids, keeps_crlf)?;
+        let entry = Entry::new(mode, id);
+        Ok(Some(Section::new(path, old, Some(Version { entry, text }))))
+    }
+
+    fn old_version(&self, entry: &Entry) -> OrLeftOut<Version> {
+        if entry.mode != PLAIN_MODE && entry.mode != EXECUTABLE_MODE {
+            return Err(if entry.mode == SUBMODULE_MODE {
+                Reason::Submodule
+            } else {
+                Reason::Symlink
+            });
+        }
+        let blob = self.checkout.blob(&entry.id, MAX_FILE_BYTES);
+        let bytes = blob.or(Err(Reason::Unreadable))?.ok_or(Reason::TooLarge)?;
+        Ok(Version {
+            entry: entry.clone(),
+            text: as_text(bytes)?,
+        })
+    }
+
+    /// The id and the text that git would commit. Git leaves the CRLF of a file that it has so.
+    fn new_content<'i>(
+        &self,
+        path: &str,
+        ids: &'i Ids,
+        keeps_crlf: bool,
+    ) -> OrLeftOut<(&'i str, String)> {
+        let bytes = std::fs::read(self.checkout.top().join(path)).or(Err(Reason::Unreadable))?;
+        let text = as_text(bytes)?;
+        if ids.converted == ids.of_bytes {
+            return Ok((&ids.of_bytes, text));
+        }
+        let in_lf = text.replace("\r\n", "\n");
+        // Any other conversion may be one that encrypts the file.
+        if self.checkout.id_of_text(&in_lf).ok().as_ref() != Some(&ids.converted) {
+            Err(Reason::Filtered)
+        } else if keeps_crlf {
+            Ok((&ids.of_bytes, text))
+        } else {
+            Ok((&ids.converted, in_lf))
+        }
+    }
+}
+
+fn as_text(bytes: Vec<u8>) -> OrLeftOut<String> {
+    let text = String::from_utf8(bytes).ok();
+    text.filter(|it| !it.contains('\0')).ok_or(Reason::Binary)
+}

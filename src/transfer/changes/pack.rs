@@ -1,0 +1,71 @@
+//! Making one patch of the files whose changes hold nothing private.
+//!
+//! A redacted patch would write `[REDACTED]` into the reader's code. So a file travels as it is, or
+//! not at all.
+
+use super::gather::Gathered;
+use super::left_out::{MAX_PATCH_BYTES, Reason};
+use super::patch::ChangeKind;
+use super::section::Section;
+use crate::model::Material;
+use crate::safety::{Inert, Private};
+use crate::transfer::rewrite::Rewriter;
+
+#[derive(Default)]
+pub struct Packed {
+    pub patch: String,
+    pub files: Vec<(Inert, ChangeKind)>,
+    pub left_out: Vec<(Inert, Reason)>,
+    /// How many other files of the checkout have changes that are not pushed.
+    pub other_files: usize,
+}
+
+pub fn pack(gathered: &Gathered, rewriter: &Rewriter) -> Packed {
+    // One file may name a secret that stands bare in another.
+    rewriter.gate.settled(|| pack_once(gathered, rewriter))
+}
+
+fn pack_once(gathered: &Gathered, rewriter: &Rewriter) -> Packed {
+    let name = |path: &str| rewriter.gate.name(&rewriter.paths.in_path(path));
+    let mut packed = Packed::default();
+    let mut others = gathered.changed.clone();
+    for section in &gathered.sections {
+        others.remove(&section.path);
+        let size = packed.patch.len() + section.header.len() + section.hunks.len();
+        if let Some(reason) = private_in(section, rewriter) {
+            packed.left_out.push((name(&section.path), reason));
+        } else if size > MAX_PATCH_BYTES {
+            packed
+                .left_out
+                .push((name(&section.path), Reason::TooLarge));
+        } else {
+            packed.patch.extend([&*section.header, &*section.hunks]);
+            packed.files.push((name(&section.path), section.kind));
+        }
+    }
+    for (path, reason) in &gathered.left_out {
+        others.remove(path);
+        packed.left_out.push((name(path), *reason));
+    }
+    packed.left_out.sort_by(|one, other| one.0.cmp(&other.0));
+    packed.other_files = others.len();
+    packed
+}
+
+fn private_in(section: &Section, Rewriter { gate, paths, .. }: &Rewriter) -> Option<Reason> {
+    let path = section.path.as_str();
+    let in_content = gate.reading(Material::of_file(path)).private_among(
+        section.shown_lines(),
+        section.texts.iter().map(String::as_str),
+    );
+    let in_name = gate
+        .reading(Material::Identifier)
+        .private_among([path], [path]);
+    let names_home = |line: &str| paths.in_code(line) != line;
+    match in_content.max(in_name) {
+        Some(Private::Secret) => Some(Reason::Secret),
+        Some(Private::Personal) => Some(Reason::Personal),
+        None if section.shown_lines().any(names_home) => Some(Reason::Personal),
+        None => None,
+    }
+}
