@@ -200,6 +200,11 @@ fn compare(
         );
         warnings.add(Code::FolderAssumed, message);
     }
+    let is_in_checkout = project.dir().is_dir() && git::checkout_of(project.dir()).is_some();
+    if is_in_checkout && comparison.here.is_none() {
+        let message = "Git could not read the checkout, so it was not compared with the bundle.";
+        warnings.add(Code::GitUnavailable, message);
+    }
     if is_outside_any_project(importer) {
         let message = format!(
             "The session is for {here}, which is in no git repository. Name its folder with \

@@ -294,6 +294,14 @@ fn an_import_outside_any_repository_warns() {
     assert_eq!(codes(&team.import(&["--project", "."])), [""; 0]);
 }
 
+#[test]
+fn a_checkout_that_git_cannot_read_is_not_taken_for_the_one_around_it() {
+    let team = half_done();
+    team.colleague.shell("git init -q .. && rm .git/HEAD");
+    assert!(team.refusal(&[]).contains("git does not take"));
+    assert_eq!(codes(&team.import(&[])), ["git_unavailable"]);
+}
+
 /// Nothing stands for no file.
 fn content() -> impl Strategy<Value = Option<String>> {
     let lines = "((a|b|é|\t| |\r|\u{FEFF}|-- a/x|@@ -1 \\+1 @@|\\\\ No|</file>){0,2}\r?\n){0,14}";
