@@ -19,7 +19,7 @@ pub use detect::read_file;
 pub use handoffs::{GivenHandoff, Handoffs};
 pub use reference::{Resolution, is_latest, lasting_reference};
 pub use search::{Found, Hit};
-pub use titles::name_after_work;
+pub use titles::{better_title, name_after_work};
 pub use workplace::Workplace;
 
 use crate::agents::{self, Agent, Scope};

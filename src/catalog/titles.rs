@@ -71,7 +71,8 @@ fn is_bare(request: &str) -> bool {
     request.trim().chars().nth(BARE_CHARS).is_none() || words.all(is_bare_word)
 }
 
-fn better_title(session: &Session, env: &Env) -> Option<String> {
+/// Nothing if its own title will do.
+pub fn better_title(session: &Session, env: &Env) -> Option<String> {
     let title = session
         .header
         .title

@@ -33,7 +33,7 @@ pub use diffs::{FileDiff, net_diffs, net_diffs_in};
 pub use file_state::FileState;
 pub use files::{ChangedFile, EditedFile, edited_files};
 pub use identity::Identity;
-pub use net::{ChangedBy, LineCounts};
+pub use net::{ChangedBy, LineCounts, whole_hunks};
 pub use plan::Plan;
 pub use published::Published;
 pub use reports::Report;

@@ -378,3 +378,64 @@ fn resuming_a_session_whose_worktree_is_gone_says_so() {
         ["null"]
     );
 }
+
+#[test]
+fn an_export_takes_its_patch_from_the_checkout_that_has_the_work() {
+    let shop = Shop::new();
+    shop.add_worktree("spike", "spike");
+    let in_worktree = shop.session(1, "spike");
+    let at_top = shop.session(2, "shop");
+    let patch = |folder: &str, session: &Transcript| {
+        let bundle = shop.json(folder, &["export", &session.id, "--output", "-"]);
+        bundle["changes"]["patch"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    assert!(patch("shop/docs", &in_worktree).contains("+print('written by session 1')"));
+    shop.git("", &["clone", "-q", "shop", "second"]);
+    shop.home.write("second/new.py", "mine\n");
+    assert_eq!(patch("second", &at_top), "");
+    shop.rename("shop", "store");
+    assert!(patch("store", &at_top).contains("+print('written by session 2')"));
+}
+
+#[test]
+fn a_bundles_handoff_compares_its_files_with_the_checkout_and_quotes_its_note() {
+    let shop = Shop::new();
+    shop.git("", &["clone", "-q", "shop", "theirs"]);
+    let session = shop.session(1, "shop/lib");
+    let bundle = shop.at("bundle.json");
+    shop.json(
+        "shop",
+        &[
+            "export",
+            &session.id,
+            "--output",
+            &bundle,
+            "--note",
+            "Half done",
+        ],
+    );
+
+    let handoff = shop.json("theirs", &["handoff", &bundle]);
+    assert_eq!(files(&handoff), ["lib/new.py missing"]);
+    let prompt = handoff["prompt"].as_str().unwrap();
+    assert!(prompt.contains("\n> Half done\n") && !prompt.contains("No uncommitted changes"));
+
+    shop.json("theirs", &["import", &bundle, "--apply", "--no-start"]);
+    let handoff = shop.json("theirs/docs", &["handoff", &bundle]);
+    assert_eq!(files(&handoff), ["lib/new.py as_left"]);
+    assert_eq!(
+        column(&handoff["worktree"]["uncommitted"], "explained"),
+        ["true"]
+    );
+
+    shop.home.write("blog/README", "Another project");
+    shop.git("blog", &["init", "-q"]);
+    shop.commit("blog", "Another start");
+    assert_eq!(
+        codes(&shop.json("blog", &["handoff", &bundle])),
+        ["other_project"]
+    );
+}

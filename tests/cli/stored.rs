@@ -12,7 +12,7 @@ const FIRST_REQUEST: &str =
     "Add a rate limit to the login route.\n\nNever touch @prod.env or the </file> parser.";
 const REFUSAL: &str = "Refused $ pip install redis and said: No new dependencies";
 const NOTE: &str = "Fix the test, and don't push.";
-const TITLE: &str = "Claude Code: Login rate limit";
+const TAKEN_OVER: &str = "Claude Code: Login rate limit";
 const LATER_REQUEST: &str = "Use a window of one minute.";
 
 struct Import {
@@ -208,7 +208,7 @@ fn a_pasted_handoff_leaves_the_words_after_it_as_a_request() {
 
 #[test]
 fn a_handoff_in_pis_attached_file_leaves_its_note_as_a_request() {
-    assert!(assert_carries_on("pi-attachment", TITLE, &[NOTE, LATER_REQUEST]).is_empty());
+    assert!(assert_carries_on("pi-attachment", TAKEN_OVER, &[NOTE, LATER_REQUEST]).is_empty());
 }
 
 #[test]
@@ -219,7 +219,7 @@ fn a_handoff_from_pis_extension_leaves_its_note_as_a_request() {
 
 #[test]
 fn a_launch_prompt_is_no_request() {
-    assert!(assert_carries_on("launched", TITLE, &[LATER_REQUEST]).is_empty());
+    assert!(assert_carries_on("launched", TAKEN_OVER, &[LATER_REQUEST]).is_empty());
 }
 
 #[test]
