@@ -31,4 +31,6 @@ pub mod hosts;
 
 pub mod api;
 
+pub mod mcp;
+
 pub mod cli;

@@ -1,4 +1,4 @@
-// Pi's /resume-claude and /resume-session.
+// Pi's /resume-session, and the same for one agent's sessions, such as /resume-claude.
 
 import { writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,6 +15,10 @@ const MAYBE_ID = /^[\w-]{6,}$/;
 export default function (pi: ExtensionAPI): void {
   const commands = [
     { name: "resume-claude", agent: "claude", source: "a Claude Code session" },
+    { name: "resume-codex", agent: "codex", source: "a Codex session" },
+    { name: "resume-cursor", agent: "cursor", source: "a Cursor session" },
+    { name: "resume-gemini", agent: "gemini", source: "a Gemini CLI session" },
+    { name: "resume-opencode", agent: "opencode", source: "an OpenCode session" },
     { name: "resume-session", agent: undefined, source: "any agent's session" },
   ];
   for (const { name, agent, source } of commands) {

@@ -9,6 +9,12 @@ const PREVIEW_LINES = 5;
 /** A preview is read only once the selection rests. */
 const PREVIEW_DELAY_MS = 60;
 
+interface Preview {
+  /** Why the session stopped, in a word or two. */
+  stopped: string;
+  lines: string[];
+}
+
 export interface Surroundings {
   tui: TUI;
   theme: Theme;
@@ -20,7 +26,7 @@ export class Picker implements Component, Focusable {
   private readonly ui: Surroundings;
   private readonly reader: Reader;
   private readonly input = new Input({ prompt: "Filter: " });
-  private readonly previews = new Map<string, string[]>();
+  private readonly previews = new Map<string, Preview>();
   private readonly here: Row[];
   private everywhere: Row[] | undefined;
   private all = false;
@@ -66,13 +72,18 @@ export class Picker implements Component, Focusable {
   render(width: number): string[] {
     const { theme } = this.ui;
     const found = this.found();
-    const first = Math.max(0, this.selected + 1 - LIST_LINES);
-    const rows = found.slice(first, first + LIST_LINES).map((row, at) => {
-      const cells = [age(row.updated_at_ms).padStart(4), row.tool.padEnd(8), row.session_id.slice(0, 8)];
+    const rows = this.visible().map((row) => {
+      const stopped = this.previews.get(row.session_id)?.stopped ?? "";
+      const cells = [
+        age(row.updated_at_ms).padStart(4),
+        row.tool.padEnd(8),
+        row.session_id.slice(0, 8),
+        stopped.padEnd(13),
+      ];
       const line = [...cells, markedTitle(row)].join("  ");
-      return first + at === this.selected ? theme.fg("accent", `> ${line}`) : `  ${line}`;
+      return row === found[this.selected] ? theme.fg("accent", `> ${line}`) : `  ${line}`;
     });
-    const preview = this.previews.get(found[this.selected]?.session_id ?? "") ?? [];
+    const preview = this.previews.get(found[this.selected]?.session_id ?? "")?.lines ?? [];
     const scope = this.all ? "every project" : "this project";
     return [
       theme.bold(`Resume a session of ${scope} (${found.length} of ${this.rows().length})`),
@@ -89,6 +100,7 @@ export class Picker implements Component, Focusable {
 
   dispose(): void {
     clearTimeout(this.timer);
+    this.timer = undefined;
   }
 
   private rows(): Row[] {
@@ -103,6 +115,11 @@ export class Picker implements Component, Focusable {
     });
   }
 
+  private visible(): Row[] {
+    const first = Math.max(0, this.selected + 1 - LIST_LINES);
+    return this.found().slice(first, first + LIST_LINES);
+  }
+
   private async switchScope(): Promise<void> {
     this.all = !this.all;
     this.everywhere ??= await this.reader.list(true).catch(() => undefined);
@@ -111,26 +128,34 @@ export class Picker implements Component, Focusable {
 
   private changed(): void {
     clearTimeout(this.timer);
-    const row = this.found()[this.selected];
-    if (row && !this.previews.has(row.session_id)) {
-      this.timer = setTimeout(async () => {
-        this.previews.set(row.session_id, await this.reader.handoff(row).then(describe, (error) => [error.message]));
-        this.ui.tui.requestRender();
-      }, PREVIEW_DELAY_MS);
-    }
+    this.timer = setTimeout(() => this.readPreviews(), PREVIEW_DELAY_MS);
     this.ui.tui.requestRender();
+  }
+
+  /** One at a time: the selected row's, and then those of the others on the screen. */
+  private async readPreviews(): Promise<void> {
+    const { timer } = this;
+    for (const row of [this.found()[this.selected], ...this.visible()]) {
+      if (!row || this.timer !== timer) return;
+      if (this.previews.has(row.session_id)) continue;
+      const failed = (error: Error): Preview => ({ stopped: "unreadable", lines: [error.message] });
+      this.previews.set(row.session_id, await this.reader.handoff(row).then(describe, failed));
+      this.ui.tui.requestRender();
+    }
   }
 }
 
-function describe(handoff: Handoff): string[] {
+function describe(handoff: Handoff): Preview {
+  const stopped = handoff.stopped.reason.replaceAll("_", " ");
   const files = handoff.files_changed.map((file) => file.path).reverse();
-  return [
+  const lines = [
     `Last request: ${handoff.requests.at(-1)?.text ?? ""}`,
-    `Stopped: ${handoff.stopped.reason.replaceAll("_", " ")}. ${handoff.stopped.detail ?? ""}`,
+    `Stopped: ${stopped}. ${handoff.stopped.detail ?? ""}`,
     `Files changed (${files.length}): ${files.join(", ")}`,
     `${handoff.turn_count} turns, a handoff of ${size(handoff)}, in ${handoff.cwd ?? "an unknown folder"}`,
     hasWarning(handoff, "client_running") ? "Still open in an agent that can go on: two agents may edit one tree." : "",
-  ].map((line) => line.slice(0, 500).replace(/\s+/g, " "));
+  ];
+  return { stopped, lines: lines.map((line) => line.slice(0, 500).replace(/\s+/g, " ")) };
 }
 
 export function size(handoff: Handoff): string {

@@ -19,6 +19,22 @@ pub struct Host {
     /// The variables that it sets for the commands that it runs. A host that we start must not
     /// inherit them, or it would take itself for part of that session.
     pub session_variables: &'static [&'static str],
+    /// Nothing if it is not known to take MCP servers.
+    pub mcp: Option<McpHost>,
+}
+
+/// What the MCP server calls itself. Hosts put this into the names of its tools.
+pub const MCP_SERVER: &str = "reader";
+
+pub struct McpHost {
+    /// What it calls itself to a server.
+    pub client_name: &'static str,
+    /// A JSON pointer to its session's id, in a call's `_meta`.
+    pub session_in_meta: Option<&'static str>,
+    /// The arguments that register the server for its user. The server's own command follows them.
+    pub add: &'static [&'static str],
+    /// Those that take it out again. Without any, the user has to.
+    pub remove: &'static [&'static str],
 }
 
 /// How a first prompt gets into an interactive session.

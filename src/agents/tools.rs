@@ -1,6 +1,6 @@
 //! What tools do. Each agent lists its own, with the names of their arguments.
 
-use super::{AGENTS, bundle, patch};
+use super::{AGENTS, MCP_SERVER, bundle, patch};
 use crate::base::paths;
 use crate::io::json::{Json, Members};
 use crate::model::{Act, Call, Change, FileEdit, Replacement, Todo, TodoStatus};
@@ -82,6 +82,9 @@ pub fn call(own_tools: &[Tool], id: Json, name: Json, input: &str, cwd: Option<&
 /// An imported session has another agent's calls in it. So if none of the agent's own tools has
 /// this name and these arguments, the other agents' tools are tried.
 pub fn act_of(own_tools: &[Tool], name: &str, input: &str, cwd: Option<&str>) -> Act {
+    if is_own_handoff_tool(name) {
+        return Act::GetHandoff;
+    }
     let name = without_server(name);
     let mut vague_act = None;
     // A special tool turns down any input that is not its own, so it is asked before the others.
@@ -98,6 +101,18 @@ pub fn act_of(own_tools: &[Tool], name: &str, input: &str, cwd: Option<&str>) ->
         }
     }
     vague_act.unwrap_or_default()
+}
+
+/// Hosts join the names of a server and its tool in several ways: `mcp__reader__handoff`,
+/// `reader_handoff`, `reader/handoff`.
+fn is_own_handoff_tool(name: &str) -> bool {
+    let parts = name
+        .split(['_', '-', '/', '.', ':'])
+        .filter(|part| !part.is_empty());
+    name.ends_with("handoff")
+        && parts
+            .skip_while(|part| *part == "mcp")
+            .eq([MCP_SERVER, "handoff"])
 }
 
 /// An editor's MCP server, and the usual one for files, name their tools as agents do.

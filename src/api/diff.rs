@@ -1,12 +1,16 @@
 //! A session's net edits, as a patch.
 
 use super::list::SessionJson;
+use super::page::{Pageable, Paging, add_warnings};
 use super::show::TurnRange;
 use super::{Choice, Request, Result};
 use crate::base::warning::Code;
 use crate::facts::{self, FileDiff};
+use crate::handoff::Argument;
 use crate::model::Header;
-use crate::safety::{Inert, InertWarning, Verbatim, printable};
+use crate::safety::{Inert, InertWarning, Page, Text, Verbatim, printable};
+
+pub const NO_EDITS: &str = "The transcript has no edits to show.\n";
 
 pub struct Diff {
     pub header: Header,
@@ -80,4 +84,54 @@ pub fn diff(request: &Request, choice: Choice, options: &Options) -> Result<Diff
         },
         header: session.header,
     })
+}
+
+/// Without a line break at its end.
+pub fn stat(files: &[FileJson]) -> Text {
+    let mut text = Text::default();
+    for file in files {
+        match (file.added, file.removed) {
+            (Some(added), Some(removed)) => {
+                text.add("{} | +{} -{}\n", &[&file.path, &added, &removed]);
+            }
+            _ => text.add("{} | not known in full\n", &[&file.path]),
+        }
+    }
+    let added: usize = files.iter().filter_map(|file| file.added).sum();
+    let removed: usize = files.iter().filter_map(|file| file.removed).sum();
+    let pattern = "{} file(s) changed, {} insertion(s), {} deletion(s)";
+    text.add(pattern, &[&files.len(), &added, &removed]);
+    text
+}
+
+impl Diff {
+    pub fn page(&self, request: &Request, options: &Options, paging: &Paging) -> Result<Page> {
+        let files = &self.json.files;
+        let mut text = Text::default();
+        if files.is_empty() {
+            text.add("\n{}", &[&NO_EDITS]);
+        } else if options.is_stat {
+            text.push(&"\nLines added and removed:\n");
+            text.push_quoted(&stat(files));
+        }
+        for (number, patch) in (1_usize..).zip(files.iter().filter_map(|it| it.patch.as_ref())) {
+            let patch = patch.to_inert();
+            text.add("\nFile {} of {}:\n", &[&number, &files.len()]);
+            text.push_quoted(&patch.part(0..patch.len() - 1));
+        }
+        add_warnings(&mut text, &self.json.warnings);
+
+        let mut repeated = Vec::from_iter(options.turns.map(TurnRange::as_argument));
+        if options.is_stat {
+            repeated.push(Argument::Flag("stat"));
+        }
+        let source = Pageable {
+            session: &self.header,
+            verb: "diff",
+            options: repeated,
+            text,
+            next_stretch: None,
+        };
+        paging.of_session(request, source)
+    }
 }

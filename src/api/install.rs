@@ -2,13 +2,15 @@
 
 use super::{Request, Result};
 use crate::base::error::Error;
-use crate::hosts::{self, FileStatus, HostAgent, Installer};
-use crate::safety::{Inert, printable};
+use crate::hosts::{self, FileStatus, HostAgent, Installer, Registration};
+use crate::safety::{Inert, Trusted, printable};
 
 pub struct Options {
     /// Without any, it is the request's agent, or else all the hosts that are found.
     pub hosts: Vec<HostAgent>,
     pub uninstalls: bool,
+    /// The MCP server is registered, or taken out, as well.
+    pub with_mcp: bool,
     pub is_dry_run: bool,
 }
 
@@ -22,6 +24,7 @@ pub struct Installation {
 pub struct HostFiles {
     pub host: HostAgent,
     pub files: Vec<File>,
+    pub mcp: Option<Registration>,
 }
 
 pub struct File {
@@ -54,13 +57,20 @@ pub fn install(request: &Request, options: Options) -> Result<Installation> {
         is_dry_run: options.is_dry_run,
     };
     for host in chosen {
-        let result = if options.uninstalls {
-            installer.uninstall(host)
-        } else {
-            installer.install(host)
+        let work = || {
+            if options.uninstalls {
+                Ok((
+                    installer.uninstall(host)?,
+                    options.with_mcp.then(|| installer.unregister(host)),
+                ))
+            } else if options.with_mcp {
+                Ok((installer.install(host)?, Some(installer.register(host)?)))
+            } else {
+                Ok::<_, Error>((installer.install(host)?, None))
+            }
         };
-        match (result, &mut installation.failure) {
-            (Ok(files), _) => {
+        match (work(), &mut installation.failure) {
+            (Ok((files, mcp)), _) => {
                 let files = files.into_iter().map(|file| File {
                     path: gate.path(&file.path),
                     status: file.status,
@@ -69,6 +79,7 @@ pub fn install(request: &Request, options: Options) -> Result<Installation> {
                 installation.done.push(HostFiles {
                     host,
                     files: files.collect(),
+                    mcp,
                 });
             }
             (Err(error), Some(first)) => first.message += &format!("; {error}"),
@@ -94,6 +105,14 @@ printable! {
     pub struct InstallationJson {
         dry_run: bool,
         files: Vec<FileJson>,
+        mcp: Vec<McpJson>,
+    }
+
+    struct McpJson {
+        host: &'static str,
+        status: &'static str,
+        /// The command to run, or the lines to add.
+        text: Option<Trusted>,
     }
 
     struct FileJson {
@@ -109,8 +128,17 @@ impl Installation {
         let mut json = InstallationJson {
             dry_run: self.is_dry_run,
             files: Vec::new(),
+            mcp: Vec::new(),
         };
-        for HostFiles { host, files } in &self.done {
+        for HostFiles { host, files, mcp } in &self.done {
+            json.mcp.extend(mcp.iter().map(|registration| McpJson {
+                host: host.name,
+                status: registration.into(),
+                text: match registration {
+                    Registration::ToRun(text) | Registration::ToAdd(text) => Some(text.clone()),
+                    _ => None,
+                },
+            }));
             json.files.extend(files.iter().map(|file| FileJson {
                 host: host.name,
                 path: file.path.clone(),

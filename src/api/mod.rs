@@ -6,8 +6,10 @@
 
 pub mod changes;
 pub mod diff;
+pub mod doctor;
 pub mod export;
 mod failure;
+mod filter;
 pub mod handoff;
 pub mod import;
 pub mod install;
@@ -20,4 +22,5 @@ pub mod search;
 pub mod show;
 
 pub use failure::{Failure, FailureJson, Result};
+pub use filter::Filter;
 pub use request::{Choice, Request, Settings};

@@ -8,7 +8,7 @@ use crate::base::project::Project;
 use crate::base::warning::Warnings;
 use crate::catalog::Extent;
 use crate::facts::{self, Identity};
-use crate::model::Header;
+use crate::model::{Header, StopReason};
 use crate::safety::Inert;
 
 const LINE_CHARS: usize = 400;
@@ -46,10 +46,18 @@ pub fn offers_of(request: &Request, sessions: Vec<Listed>) -> Vec<Offer> {
     all.filter(|offer| offer.identity.title.is_some()).collect()
 }
 
-/// A few lines on where a session stands.
-pub fn preview(request: &Request, header: Header) -> Result<Vec<Inert>> {
+/// Where a session stands.
+#[derive(Default)]
+pub struct Preview {
+    /// Why it stopped, in a word or two.
+    pub stopped: &'static str,
+    pub lines: Vec<Inert>,
+}
+
+pub fn preview(request: &Request, header: Header) -> Result<Preview> {
     let Request { env, gate, .. } = request;
     let session = agents::of(&header).open(env, header)?;
+    gate.study(&session.history)?;
     let requests = facts::requests(&session.history, gate)?.own_words;
     let stopped = facts::stopped(&session.history, gate)?;
     let files = facts::edited_files(&session, &mut Warnings::default())?;
@@ -66,7 +74,13 @@ pub fn preview(request: &Request, header: Header) -> Result<Vec<Inert>> {
             .and_then(|project| project.relative(&file.path));
         last_files.push(relative.unwrap_or(file.path.clone()));
     }
-    let reason = <&str>::from(stopped.reason).replace('_', " ");
+    let reason = match stopped.reason {
+        StopReason::Completed => "completed",
+        StopReason::UsageLimit => "usage limit",
+        StopReason::ApiError => "API error",
+        StopReason::MidToolCall => "in a call",
+        StopReason::Interrupted => "interrupted",
+    };
     let branch = header
         .branch
         .as_ref()
@@ -95,8 +109,13 @@ pub fn preview(request: &Request, header: Header) -> Result<Vec<Inert>> {
             "Still open in {label}, which can go on: two agents may edit one tree."
         ));
     }
-    Ok(lines
-        .iter()
-        .map(|line| gate.line(line, LINE_CHARS))
-        .collect())
+    Ok(Preview {
+        stopped: reason,
+        lines: gate.settled(|| {
+            lines
+                .iter()
+                .map(|line| gate.line(line, LINE_CHARS))
+                .collect()
+        }),
+    })
 }

@@ -99,6 +99,15 @@ impl<'a> Request<'a> {
                 reference: reference.trim().into(),
                 matches: Listed::all(matches, catalog),
             }),
+            Resolution::OnlyInTitles(matches) => Err(Failure::Ambiguous {
+                message: format!(
+                    "'{0}' is no session's id, and sessions have no numbers. It is in these \
+                     titles; for turn {0} of a session, give --turns {0}",
+                    reference.trim()
+                ),
+                reference: reference.trim().into(),
+                matches: Listed::all(matches, catalog),
+            }),
             Resolution::InOtherCheckouts(matches) => Err(Failure::Ambiguous {
                 message: "only other checkouts of this repository have sessions, so name one"
                     .into(),
@@ -121,6 +130,7 @@ impl<'a> Request<'a> {
             project: workplace.project(),
             workplace,
             active_since: within_min.map(millis_ago),
+            condition: None,
         }
     }
 }

@@ -6,6 +6,7 @@ use super::list::{self, Listed, Row, Selection};
 use super::{Request, Result};
 use crate::base::warning::Warnings;
 use crate::catalog::{Found, Hit};
+use crate::model::Voice;
 use crate::safety::{Gate, Inert, InertWarning, printable};
 
 printable! {
@@ -21,6 +22,9 @@ printable! {
         pub row: Row,
         pub hits: Vec<HitJson>,
         pub more_hits: bool,
+        /// Which of the hits says most of what the session was about.
+        #[serde(skip)]
+        pub best_hit: usize,
     }
 
     pub struct HitJson {
@@ -32,12 +36,18 @@ printable! {
 }
 
 /// A session must hold every one of `phrases`.
-pub fn search(request: &Request, phrases: &[String], selection: Selection) -> Result<SearchResult> {
+pub fn search(
+    request: &Request,
+    phrases: &[String],
+    selection: &Selection,
+) -> Result<SearchResult> {
     let gate = &request.gate;
     let mut warnings = Warnings::default();
-    let catalog = request.catalog(selection.within_min);
-    let found = catalog.search(phrases, selection.extent, gate, &mut warnings)?;
-    let listed = Listed::all(found.iter().map(|it| it.header.clone()).collect(), &catalog);
+    let (found, listed) = selection.with_catalog(request, |catalog| {
+        let found = catalog.search(phrases, selection.extent, gate, &mut warnings)?;
+        let listed = Listed::all(found.iter().map(|it| it.header.clone()).collect(), catalog);
+        Result::Ok((found, listed))
+    })?;
     let matches = || {
         found
             .iter()
@@ -63,6 +73,17 @@ impl Match {
             row: Row::of(listed, gate),
             hits: found.hits.iter().map(hit).collect(),
             more_hits: found.has_more,
+            best_hit: best_hit(&found.hits),
         }
     }
+}
+
+/// The user's words come before the agent's, and those before what a tool printed.
+fn best_hit(hits: &[Hit]) -> usize {
+    let rank = |at: &usize| match hits[*at].voice {
+        Some(Voice::Request) => 0,
+        Some(Voice::Reply) => 1,
+        _ => 2,
+    };
+    (0..hits.len()).min_by_key(rank).unwrap_or(0)
 }

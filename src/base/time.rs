@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use chrono::{DateTime, NaiveDateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Utc};
 
 /// An instant with its RFC 3339 spelling. A recorded spelling is kept as it was written.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +51,37 @@ impl Time {
 
     pub fn as_str(&self) -> &str {
         &self.text
+    }
+
+    /// To the minute, in this machine's time zone.
+    pub fn local(&self) -> String {
+        let time = DateTime::from_timestamp_millis(self.millis).unwrap_or_default();
+        time.with_timezone(&Local).format("%F %R").to_string()
+    }
+
+    /// Reads `30m`, `3h`, `7d` and `2w` as that long before this time, and otherwise a local date
+    /// or a time.
+    pub fn since(&self, text: &str) -> Option<Self> {
+        const MINUTES: [(char, i64); 4] = [('m', 1), ('h', 60), ('d', 24 * 60), ('w', 7 * 24 * 60)];
+        for (unit, minutes) in MINUTES {
+            if let Some(count) = text
+                .strip_suffix(unit)
+                .and_then(|it| it.parse::<u32>().ok())
+            {
+                return Self::from_millis(
+                    (self.millis - i64::from(count) * minutes * 60_000).max(0),
+                );
+            }
+        }
+        let Ok(day) = text.parse::<NaiveDate>() else {
+            return Self::parse(text);
+        };
+        let midnight = day.and_time(NaiveTime::MIN);
+        let start = midnight
+            .and_local_timezone(Local)
+            .earliest()
+            .map(|it| it.to_utc());
+        Some(start.unwrap_or(midnight.and_utc()).into())
     }
 
     /// How long before `now` this was, in its largest unit: `5m`, `3h`, `12d`.

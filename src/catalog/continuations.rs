@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use memchr::memmem;
 
-use super::{GivenHandoff, Handoffs, drop_copies, sort_newest_first};
+use super::{GivenHandoff, Handoffs, Workplace, drop_copies, sort_newest_first};
 use crate::agents::{self, AGENTS, Scope};
 use crate::base::env::Env;
 use crate::base::error::Result;
@@ -47,12 +47,16 @@ struct Suspect {
 
 impl<'a> Continuations<'a> {
     /// Prepares to be asked about `sessions`. Those of every agent in `scope` may have gone on.
-    pub fn of(sessions: &[&Header], scope: Scope, env: &'a Env) -> Self {
+    pub fn of(sessions: &[&Header], scope: Scope, workplace: &Workplace, env: &'a Env) -> Self {
         let mut suspects = Vec::new();
         if let Some(oldest) = sessions.iter().map(|it| &it.updated_at).min() {
             let mut all = Vec::new();
             for agent in AGENTS {
-                all.extend(agent.find(env, scope, &mut Warnings::default()));
+                all.extend(
+                    workplace
+                        .answers
+                        .of(agent, scope, env, &mut Warnings::default()),
+                );
             }
             all.retain(|header| !header.is_hidden);
             sort_newest_first(&mut all);

@@ -3,6 +3,8 @@
 //! One is believed only in a request, or as the output of this program. Any file that a tool read
 //! could imitate one.
 
+use std::borrow::Cow;
+
 use crate::agents;
 use crate::base::error::Result;
 use crate::io::json::Json;
@@ -81,8 +83,7 @@ impl Handoffs {
             if let Some(answer) = exchange.answer {
                 let output = history.result(answer)?;
                 let text = history.whole_text(&output).unwrap_or_default();
-                let in_json = Json::of(&text).get("prompt").text();
-                if let Some(received) = Received::printed(in_json.as_ref().unwrap_or(&text)) {
+                if let Some(received) = Received::printed(&unwrapped(&text)) {
                     self.add(answer.turn + 1, received);
                 }
             }
@@ -105,4 +106,15 @@ impl Handoffs {
             is_partial: received.is_partial || received.is_later_part,
         });
     }
+}
+
+/// The prompt in `handoff --json` or in an MCP tool's result, and otherwise the output as it is.
+fn unwrapped(output: &str) -> Cow<'_, str> {
+    let json = Json::of(output.trim());
+    let blocks = json.get("content").or(json).items();
+    let in_block = || blocks.first()?.get("text").text();
+    json.get("prompt")
+        .text()
+        .or_else(in_block)
+        .unwrap_or(output.into())
 }

@@ -1,5 +1,6 @@
 //! The sessions on this machine: listing them, searching them, and finding the one that is meant.
 
+mod answers;
 mod continuations;
 mod detect;
 mod handoffs;
@@ -28,7 +29,7 @@ use crate::base::error::Result;
 use crate::base::parallel;
 use crate::base::project::Project;
 use crate::base::warning::Warnings;
-use crate::model::Header;
+use crate::model::{Header, Session};
 
 pub struct Catalog<'a> {
     pub env: &'a Env,
@@ -40,6 +41,15 @@ pub struct Catalog<'a> {
     /// Leaves out the sessions that have been idle since before this many milliseconds after the
     /// epoch.
     pub active_since: Option<i64>,
+    pub condition: Option<&'a dyn Condition>,
+}
+
+/// What else a session must meet to be in a list or a search.
+pub trait Condition: Sync {
+    fn admits_row(&self, header: &Header) -> bool;
+    /// Whether a session has to be opened for it.
+    fn needs_history(&self) -> bool;
+    fn admits_history(&self, session: &Session) -> Result<bool>;
 }
 
 /// How much of the catalog a list or a search goes through.
@@ -49,10 +59,32 @@ pub struct Extent {
     pub limit: Option<usize>,
 }
 
+impl Extent {
+    pub const EVERYWHERE: Self = Self {
+        all_projects: true,
+        limit: None,
+    };
+}
+
 impl Catalog<'_> {
     /// Newest first.
     pub fn list(&self, extent: Extent, warnings: &mut Warnings) -> Vec<Header> {
-        self.select(extent, warnings, |header| self.describe(header))
+        self.select(extent, warnings, |header| {
+            if self.condition.is_some_and(|it| it.needs_history())
+                && !self.admits(&agents::of(&header).open(self.env, header.clone())?)?
+            {
+                return Ok(None);
+            }
+            let row = self.describe(header)?;
+            Ok(row.filter(|row| self.condition.is_none_or(|it| it.admits_row(row))))
+        })
+    }
+
+    fn admits(&self, session: &Session) -> Result<bool> {
+        match self.condition {
+            Some(it) => Ok(it.admits_row(&session.header) && it.admits_history(session)?),
+            None => Ok(true),
+        }
     }
 
     /// All that a list's row has. It gives nothing for a session that lists leave out.
@@ -120,7 +152,7 @@ impl Catalog<'_> {
 
     /// One agent's sessions in `scope`, with those that only this project knows the place of.
     fn find(&self, agent: &Agent, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        let mut headers = agent.find(self.env, scope, warnings);
+        let mut headers = self.workplace.answers.of(agent, scope, self.env, warnings);
         if scope.project().is_none()
             && let Some(store) = agent.store
             && store.has_own_folder(self.env, &self.project)

@@ -27,6 +27,8 @@ pub enum Resolution {
     One(Box<Session>),
     /// The reference fits all of these, newest first. Choosing one would be a guess.
     Several(Vec<Header>),
+    /// The reference is a small number, which was more likely meant for a row or a turn.
+    OnlyInTitles(Vec<Header>),
     /// The latest was asked for, and only other checkouts have sessions: these, newest first.
     InOtherCheckouts(Vec<Header>),
 }
@@ -86,6 +88,10 @@ impl Catalog<'_> {
                 matches.clear();
             }
             matches.extend(self.with_title_words(name, gate));
+            let is_small_number = name.len() <= 2 && name.bytes().all(|it| it.is_ascii_digit());
+            if is_small_number && !matches.is_empty() {
+                return Ok(Resolution::OnlyInTitles(matches));
+            }
         }
         if matches.is_empty() && !name.contains(char::is_whitespace) {
             // Stores look for an id in the names of files, and a file can be named otherwise.

@@ -13,7 +13,7 @@ use crate::base::parallel;
 use crate::base::warning::Warnings;
 use crate::io::files;
 use crate::io::source::Source;
-use crate::model::{Header, History, Session, TITLE_CHARS, Turn, UNAVAILABLE};
+use crate::model::{Header, History, Session, TITLE_CHARS, Turn, UNAVAILABLE, Voice};
 use crate::safety::{Gate, Inert};
 
 /// For each session. `show` has the rest.
@@ -29,6 +29,8 @@ pub struct Found {
 pub struct Hit {
     /// The turn's number. The title, the summary and an undelivered prompt have none.
     pub turn: Option<usize>,
+    /// Who speaks in that turn.
+    pub voice: Option<Voice>,
     pub text: Inert,
     /// Where the phrases are in `text`.
     pub matches: Vec<Range<usize>>,
@@ -92,6 +94,9 @@ impl Catalog<'_> {
                 return Ok(None);
             }
             let mut session = agents::of(&header).open(self.env, header)?;
+            if !self.admits(&session)? {
+                return Ok(None);
+            }
             super::name_after_work(&mut session, self.env);
             let own_gate = gate.fresh();
             let found = own_gate.settled(|| {
@@ -170,7 +175,10 @@ fn search_session(session: &Session, phrases: &[Phrase], gate: &Gate) -> Result<
             .wanted_phrases()
             .any(|phrase| phrase.may_be_in(&turn, history))
         {
-            hits.look_at(Some(index + 1), &printed_texts(&turn, history, gate));
+            hits.look_at(
+                Some((index + 1, turn.voice)),
+                &printed_texts(&turn, history, gate),
+            );
         }
     }
 
@@ -246,7 +254,7 @@ impl<'a> Hits<'a> {
             .map(|(phrase, _)| phrase)
     }
 
-    fn look_at(&mut self, turn: Option<usize>, texts: &[Inert]) {
+    fn look_at(&mut self, turn: Option<(usize, Voice)>, texts: &[Inert]) {
         let hits_before = self.hits.len();
         for (number, phrase) in self.phrases.iter().enumerate() {
             let mut matches = texts
@@ -266,7 +274,8 @@ impl<'a> Hits<'a> {
             } else if is_first || own_hit.is_none() {
                 let text = text.excerpt(found.range(), CONTEXT_BYTES);
                 self.hits.push(Hit {
-                    turn,
+                    turn: turn.map(|(number, _)| number),
+                    voice: turn.map(|(_, voice)| voice),
                     matches: self.matches_in(&text),
                     text,
                 });

@@ -120,17 +120,16 @@ fn titling_requests(history: &History) -> Vec<(usize, String)> {
 /// It comes from the handoff and not from its source, which may have gone on to other things.
 fn title_in_handoff(predecessors: &[Predecessor]) -> Option<String> {
     let source = predecessors.last()?;
-    let first_words = || {
+    let first_words = |is_unfit: fn(&str) -> bool| {
         predecessors.iter().find_map(|session| {
-            let telling = session.requests.iter().filter(|it| !says_nothing(&it.text));
-            Some(&telling.min_by_key(|request| request.turn)?.text)
+            let fit = session.requests.iter().filter(|it| !is_unfit(&it.text));
+            Some(&fit.min_by_key(|request| request.turn)?.text)
         })
     };
-    let quoted = source
-        .title
-        .as_ref()
-        .filter(|it| !says_nothing(it))
-        .or_else(first_words)?;
+    let name = source.title.as_ref().filter(|it| !says_nothing(it));
+    let quoted = name
+        .or_else(|| first_words(says_nothing))
+        .or_else(|| first_words(is_placeholder))?;
     labelled(
         &source.name,
         &Gate::new(false, agents::vocabulary()).restored(quoted),

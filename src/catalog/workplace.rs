@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::answers::Answers;
 use crate::base::env::Env;
 use crate::base::project::Project;
 use crate::io::repository::Repository;
@@ -12,6 +13,7 @@ pub struct Workplace {
     /// Whether the user named the folder. Otherwise it is the current one.
     pub is_named: bool,
     pub repository: Option<Repository>,
+    pub answers: Answers,
 }
 
 impl Workplace {
@@ -21,6 +23,7 @@ impl Workplace {
             is_named: named.is_some(),
             repository: Repository::around(&folder, env),
             folder,
+            answers: Answers::default(),
         }
     }
 

@@ -4,9 +4,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
+use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::{completions, diff, export, handoff, import, install, list, resume, search, show};
+use super::{
+    completions, diff, doctor, export, handoff, import, install, list, resume, search, show,
+};
 use crate::agents::{self, AGENTS};
 use crate::api::Choice;
 use crate::catalog::is_latest;
@@ -19,6 +22,12 @@ Examples:
   reader claude list                 this project's Claude Code sessions
   reader claude handoff              the latest one, as a prompt for another agent
   reader claude show 'rate limit'    the session with these words in its title";
+
+/// `reader list claude` means `reader claude list`. After the other commands, such a word is a
+/// phrase to search for, a path or a host.
+const TAKE_AGENT_AFTER: &[&str] = &[
+    "list", "show", "handoff", "diff", "resume", "export", "doctor",
+];
 
 /// Carry on a coding agent's work in another agent.
 #[derive(Parser)]
@@ -66,6 +75,15 @@ pub enum Command {
     Import(import::Args),
     /// Put the skills and extensions where your agents look
     Install(install::Args),
+    /// Remove what `install` put there
+    #[command(after_help = "Examples:\n  reader uninstall pi\n  reader uninstall --mcp")]
+    Uninstall(install::Hosts),
+    /// Say where sessions are looked for, and what is wrong there
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor,
+    /// Serve the reading commands as MCP tools, on the standard input and output
+    #[command(after_help = "Examples:\n  reader install --mcp    register it with your agents")]
+    Mcp,
     /// Print a shell's completion script
     Completions(completions::Args),
     /// Print the handoff of an invented session
@@ -117,15 +135,16 @@ impl Cli {
     pub fn read(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
         let definition = Self::definition();
         let mut arguments: Vec<OsString> = arguments.into_iter().collect();
-        rearrange(&mut arguments, &definition);
+        rearrange(&mut arguments, &definition)?;
         Self::from_arg_matches(&definition.try_get_matches_from(arguments)?)
     }
 }
 
 /// Rewrites the arguments into the order that clap reads: the command, and then everything else.
-fn rearrange(arguments: &mut [OsString], definition: &clap::Command) {
+fn rearrange(arguments: &mut Vec<OsString>, definition: &clap::Command) -> Result<(), clap::Error> {
     // The positions of the arguments that are neither an option nor an option's value.
     let mut words: Vec<usize> = Vec::new();
+    let mut asks_for_latest = false;
     let mut at = 1;
     while at < arguments.len() && arguments[at] != "--" {
         let argument = arguments[at].to_string_lossy().into_owned();
@@ -135,6 +154,7 @@ fn rearrange(arguments: &mut [OsString], definition: &clap::Command) {
         } else if is_latest(&argument) && !is_search() {
             // `-c` and `--continue` are references, which clap would take for options.
             arguments[at] = "latest".into();
+            asks_for_latest = true;
         }
         at += if takes_value(&argument, definition) {
             2
@@ -143,15 +163,42 @@ fn rearrange(arguments: &mut [OsString], definition: &clap::Command) {
         };
     }
 
-    if let Some(first) = words.first()
-        && let Some(agent) = arguments[*first].to_str().and_then(agents::named)
-    {
-        arguments[*first] = format!("--agent={}", agent.name).into();
-        words.remove(0);
+    let word = |number: usize| {
+        Some(
+            arguments[*words.get(number)?]
+                .to_string_lossy()
+                .into_owned(),
+        )
+    };
+    let agent_at = |number| agents::named(&word(number)?);
+    let mut agent = agent_at(0).map(|agent| (0, agent));
+    if let (None, Some(command), Some(after)) = (agent, word(0), agent_at(1)) {
+        if command == "resume" && !arguments.iter().any(names_host) && words.len() == 2 {
+            let name = after.name;
+            let message = format!(
+                "say `reader {name} resume` to go on from {0}, or `reader resume --in {name}` to \
+                 go on in {0}\n",
+                after.label
+            );
+            return Err(clap::Error::raw(ErrorKind::InvalidValue, message));
+        }
+        if TAKE_AGENT_AFTER.contains(&command.as_str()) {
+            agent = Some((1, after));
+        }
     }
-    if let Some(command) = words.first() {
-        arguments[1..=*command].rotate_right(1);
+    if let Some((number, agent)) = agent {
+        arguments[words.remove(number)] = format!("--agent={}", agent.name).into();
     }
+    match words.first() {
+        Some(command) => arguments[1..=*command].rotate_right(1),
+        None if asks_for_latest => arguments.insert(1, "resume".into()),
+        None => {}
+    }
+    Ok(())
+}
+
+fn names_host(argument: &OsString) -> bool {
+    argument.to_string_lossy().starts_with("--in")
 }
 
 /// Whether `argument` is an option, of any command, whose value is the next argument.
@@ -163,5 +210,11 @@ fn takes_value(argument: &str, definition: &clap::Command) -> bool {
         .get_subcommands()
         .flat_map(clap::Command::get_arguments);
     let mut options = definition.get_arguments().chain(of_commands);
-    options.any(|option| option.get_long() == Some(name) && option.get_action().takes_values())
+    options.any(|option| {
+        let mut names = option
+            .get_long()
+            .into_iter()
+            .chain(option.get_all_aliases().unwrap_or_default());
+        names.any(|own| own == name) && option.get_action().takes_values()
+    })
 }

@@ -4,19 +4,16 @@ use anstyle::{AnsiColor, Style};
 
 use super::Context;
 use super::args::ChoiceArgs;
-use super::page::{PageArgs, Source};
-use super::show::add_warnings;
+use super::page::{self, PageArgs};
 use crate::api::Result;
-use crate::api::diff::{self, Diff, FileJson, Options};
+use crate::api::diff::{self, FileJson, NO_EDITS, Options, stat};
 use crate::api::show::TurnRange;
-use crate::safety::{Console, Gate, Text, Trusted};
+use crate::safety::{Console, Text};
 
 const EXAMPLES: &str = "\
 Examples:
   reader claude diff --stat
   reader diff 'rate limit' --turns 40.. | git apply";
-
-const NO_EDITS: &str = "The transcript has no edits to show.\n";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -37,14 +34,15 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<()> {
+    let paging = args.page.paging(context)?;
     let options = Options {
         turns: args.turns,
         is_stat: args.stat,
-        is_plain: !(args.stat || args.page.is_wanted() || context.wants_json),
+        is_plain: !(args.stat || paging.is_some() || context.wants_json),
     };
     let diff = diff::diff(context.request, args.choice.choice(), &options)?;
-    if args.page.is_wanted() {
-        return print_page(context, args, &diff);
+    if let Some(paging) = paging {
+        return page::print(context, diff.page(context.request, &options, &paging)?);
     }
     if context.wants_json {
         return Ok(context.console.print_json(&diff.json)?);
@@ -56,15 +54,15 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
         context.console.print(&stat(files))?;
         context.console.print(&"\n".into())?;
     } else {
-        let patch = patch(files, &context.request.gate);
-        context.console.print_paged(&patch, context.request.env)?;
+        context.print_long(&patch(files, context))?;
     }
     context.console.warn(&diff.json.warnings);
     Ok(())
 }
 
-fn patch(files: &[FileJson], gate: &Gate) -> Text {
-    let is_coloured = Console::output_is_terminal() && Console::has_colour();
+fn patch(files: &[FileJson], context: &Context) -> Text {
+    let gate = &context.request.gate;
+    let is_coloured = context.is_for_person() && Console::has_colour();
     let mut text = Text::default();
     for patch in files.iter().filter_map(|file| file.patch.as_ref()) {
         let mut is_in_header = true;
@@ -89,52 +87,4 @@ fn style_of(line: &str) -> Style {
         Some(b'@') => AnsiColor::Cyan.on_default(),
         _ => Style::new(),
     }
-}
-
-/// Without a line break at its end.
-fn stat(files: &[FileJson]) -> Text {
-    let mut text = Text::default();
-    for file in files {
-        match (file.added, file.removed) {
-            (Some(added), Some(removed)) => {
-                text.add("{} | +{} -{}\n", &[&file.path, &added, &removed]);
-            }
-            _ => text.add("{} | not known in full\n", &[&file.path]),
-        }
-    }
-    let added: usize = files.iter().filter_map(|file| file.added).sum();
-    let removed: usize = files.iter().filter_map(|file| file.removed).sum();
-    let pattern = "{} file(s) changed, {} insertion(s), {} deletion(s)";
-    text.add(pattern, &[&files.len(), &added, &removed]);
-    text
-}
-
-fn print_page(context: &Context, args: &Args, diff: &Diff) -> Result<()> {
-    let files = &diff.json.files;
-    let mut text = Text::default();
-    if files.is_empty() {
-        text.add("\n{}", &[&NO_EDITS]);
-    } else if args.stat {
-        text.push(&"\nLines added and removed:\n");
-        text.push_quoted(&stat(files));
-    }
-    for (number, patch) in (1_usize..).zip(files.iter().filter_map(|it| it.patch.as_ref())) {
-        let patch = patch.to_inert();
-        text.add("\nFile {} of {}:\n", &[&number, &files.len()]);
-        text.push_quoted(&patch.part(0..patch.len() - 1));
-    }
-    add_warnings(&mut text, &diff.json.warnings);
-
-    let mut options = Vec::from_iter(args.turns.map(TurnRange::as_option));
-    if args.stat {
-        options.push(Trusted::from("--stat"));
-    }
-    let source = Source {
-        session: &diff.header,
-        verb: "diff",
-        options,
-        text,
-        next_stretch: None,
-    };
-    args.page.print(context, source)
 }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use super::Context;
 use super::args::ChoiceArgs;
-use crate::api::Result;
 use crate::api::handoff::{self, Audience, DEFAULT_MAX_BYTES, HandoffJson, Options, PartStart};
+use crate::api::{Result, page};
 use crate::safety::clipboard::{self, Copied};
 use crate::safety::{Console, Text};
 
 const EXAMPLES: &str = "\
 Examples:
-  reader claude handoff | pi
+  reader claude handoff > handoff.md
   reader handoff 7d3c1a52 --note 'Only review it' --max-bytes 8000
   reader handoff --standalone --copy";
 
@@ -68,20 +68,20 @@ pub struct Shape {
 
 impl Shape {
     /// `audience` is who gets a prompt that is printed, and that is not for a chat.
-    fn options(&self, mut audience: Audience) -> Options<'_> {
+    fn options(&self, mut audience: Audience) -> Result<Options<'_>> {
         if self.standalone {
             audience = Audience::Chat;
         } else if self.copy {
             audience = Audience::Agent;
         }
-        Options {
+        Ok(Options {
             audience,
             may_catch_up: false,
             max_bytes: self.max_bytes.get(),
             note: self.note.as_deref(),
             template: self.template.as_deref(),
-            program: &self.program,
-        }
+            access: page::shell_access(&self.program)?,
+        })
     }
 }
 
@@ -98,14 +98,14 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     let goes_elsewhere = args.shape.standalone || args.shape.copy;
     let options = Options {
         may_catch_up: !args.no_catch_up && !goes_elsewhere,
-        ..args.shape.options(audience)
+        ..args.shape.options(audience)?
     };
     let handoff = handoff::handoff(context.request, args.choice.choice(), &options)?;
     deliver(context, &args.shape, handoff)
 }
 
 pub fn demo(context: &Context, shape: &Shape) -> Result<()> {
-    let handoff = handoff::demo(context.request, &shape.options(Audience::Agent))?;
+    let handoff = handoff::demo(context.request, &shape.options(Audience::Agent)?)?;
     deliver(context, shape, handoff)
 }
 

@@ -30,7 +30,8 @@ pub struct Args {
     path: Option<PathBuf>,
 
     /// The agent whose store gets it [default for a bundle: claude]
-    #[arg(long, value_name = "AGENT", value_parser = PossibleValuesParser::new(import::targets()))]
+    #[arg(long, alias = "in", value_name = "AGENT")]
+    #[arg(value_parser = PossibleValuesParser::new(import::targets()))]
     into: Option<String>,
 
     /// The format to read

@@ -5,41 +5,64 @@ use clap::builder::PossibleValuesParser;
 use super::Context;
 use crate::api::Result;
 use crate::api::install::{self, HostFiles, Options};
-use crate::hosts::{self, FileStatus};
+use crate::hosts::{self, FileStatus, Registration};
 use crate::safety::Text;
 
 const EXAMPLES: &str = "\
 Examples:
   reader install              for every host that is found
   reader install pi codex
-  reader install --uninstall";
+  reader install --mcp        the MCP server too
+  reader uninstall";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// [default: those that are found]
-    #[arg(value_name = "HOST")]
-    #[arg(value_parser = PossibleValuesParser::new(hosts::all().map(|host| host.name)))]
-    hosts: Vec<String>,
+    #[command(flatten)]
+    hosts: Hosts,
 
     /// Remove what was installed, unless you have edited it
     #[arg(long)]
     uninstall: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Hosts {
+    /// [default: those that are found]
+    #[arg(value_name = "HOST")]
+    #[arg(value_parser = PossibleValuesParser::new(hosts::all().map(|host| host.name)))]
+    names: Vec<String>,
+
+    /// The MCP server too, through each host's own command
+    #[arg(long)]
+    mcp: bool,
 
     /// Say what would be done, and do nothing
     #[arg(long)]
     dry_run: bool,
 }
 
+pub fn uninstall(context: &Context, hosts: Hosts) -> Result<()> {
+    run(
+        context,
+        &Args {
+            hosts,
+            uninstall: true,
+        },
+    )
+}
+
 pub fn run(context: &Context, args: &Args) -> Result<()> {
+    let Hosts {
+        names,
+        mcp,
+        dry_run,
+    } = &args.hosts;
     let options = Options {
-        hosts: args
-            .hosts
-            .iter()
-            .filter_map(|name| hosts::named(name))
-            .collect(),
+        hosts: names.iter().filter_map(|name| hosts::named(name)).collect(),
         uninstalls: args.uninstall,
-        is_dry_run: args.dry_run,
+        with_mcp: *mcp,
+        is_dry_run: *dry_run,
     };
     let installation = install::install(context.request, options)?;
     if !context.wants_json {
@@ -55,18 +78,40 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     }
 }
 
-fn report(HostFiles { host, files }: &HostFiles, args: &Args) -> Text {
+fn report(HostFiles { host, files, mcp }: &HostFiles, args: &Args) -> Text {
     let mut text = Text::fill("{}\n", &[&host.label]);
     for file in files {
         text.add(
             "  {} {}\n",
-            &[&describe(file.status, args.dry_run), &file.path],
+            &[&describe(file.status, args.hosts.dry_run), &file.path],
         );
         if let Some(entry) = &file.add_by_hand {
             text.add(
                 "  For /import-sessions, add this to that file:\n{}",
                 &[entry],
             );
+        }
+    }
+    match mcp {
+        None => {}
+        Some(Registration::Done) if args.uninstall => {
+            text.push(&"  the MCP server is not registered any more\n")
+        }
+        Some(Registration::Done) => text.push(&"  registered the MCP server\n"),
+        Some(Registration::ToRun(command)) => {
+            text.add("  For the MCP server, run: {}\n", &[command])
+        }
+        Some(Registration::ToAdd(lines)) => {
+            text.add(
+                "  If it takes MCP servers, add this to its settings:\n  {}\n",
+                &[lines],
+            );
+        }
+        Some(Registration::ToRemove) => {
+            text.push(&"  If its settings have the MCP server `reader`, remove that by hand.\n");
+        }
+        Some(Registration::NotRemoved) => {
+            text.push(&"  It did not remove the MCP server, which may not have been registered.\n");
         }
     }
     if !args.uninstall {

@@ -1,18 +1,21 @@
 //! `reader list`
 
+use clap::builder::NonEmptyStringValueParser;
+
 use super::args::unless_zero;
 use super::show::Cuts;
 use super::{Context, screen, table};
-use crate::api::Result;
 use crate::api::list::{self, Row, Selection};
+use crate::api::{Filter, Request, Result};
 use crate::base::error::Error;
 use crate::catalog::Extent;
-use crate::safety::{Console, Text, Trusted};
+use crate::safety::Text;
 
 const EXAMPLES: &str = "\
 Examples:
   reader claude list --json
-  reader list --all --within-min 60";
+  reader list --edited src/cart.py --since 7d
+  reader list --all --stopped usage_limit";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -40,29 +43,76 @@ pub struct SelectionArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     within_min: u64,
 
-    /// At most N sessions (0: no limit)
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    limit: usize,
+    /// At most N sessions (0: no limit) [default: at a terminal a screenful, else all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+
+    /// Only sessions that changed this file or folder. The end of a path will do
+    #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
+    edited: Vec<String>,
+
+    /// Only sessions that ran a command with this text in it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    ran: Vec<String>,
+
+    /// Only sessions that were last on this branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+
+    /// Only sessions that were active since then: 30m, 3h, 7d, 2w or a date
+    #[arg(long, value_name = "WHEN")]
+    since: Option<String>,
+
+    /// Only sessions that stopped so: completed, usage_limit, api_error, mid_tool_call, interrupted
+    #[arg(long, value_name = "REASON")]
+    stopped: Option<String>,
 }
 
 impl SelectionArgs {
-    pub fn selection(&self) -> Selection {
-        Selection {
+    pub fn selection(&self, request: &Request) -> Result<Selection> {
+        let filter = Filter {
+            edited: self.edited.clone(),
+            ran: self.ran.clone(),
+            branch: self.branch.clone(),
+            since: self
+                .since
+                .as_deref()
+                .map(|it| Filter::time(it, request))
+                .transpose()?,
+            stopped: self.stopped.as_deref().map(Filter::reason).transpose()?,
+        };
+        Ok(Selection {
             extent: Extent {
                 all_projects: self.all,
-                limit: unless_zero(self.limit),
+                limit: self.limit.and_then(unless_zero),
             },
             within_min: unless_zero(self.within_min),
+            filter,
+        })
+    }
+
+    /// How many of `count` sessions to print, if each takes so many lines. The newest come first,
+    /// and must not scroll away.
+    pub fn room_for(&self, count: usize, lines_each: usize, context: &Context) -> usize {
+        /// The heading, the count of the others, the command and the next prompt.
+        const OTHER_LINES: usize = 4;
+        if self.limit.is_some() || !context.is_for_person() {
+            return count;
         }
+        count.min((screen::size().rows.saturating_sub(OTHER_LINES) / lines_each).max(3))
     }
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<()> {
     if args.reference.is_some() {
-        return Err(Error::bad_input("list does not accept a session reference").into());
+        let error = Error::bad_input("list does not accept a session reference");
+        return Err(error
+            .with_hint("`reader search WORD` finds sessions by their words.")
+            .into());
     }
     let console = context.console;
-    let list = list::list(context.request, args.selection.selection());
+    let list = list::list(context.request, &args.selection.selection(context.request)?);
     if context.wants_json {
         return Ok(console.print_json(&list)?);
     }
@@ -73,12 +123,14 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     if list.sessions.is_empty() && all_projects {
         text.push(&"No sessions found\n");
     } else if list.sessions.is_empty() {
-        text.add(
-            "No sessions found for {} (--all shows every project's)\n",
-            &[&list.cwd],
-        );
+        text.add("No sessions found for {}\n", &[&list.cwd]);
     } else {
-        text = rows(&list.sessions, all_projects, context);
+        let shown = args.selection.room_for(list.sessions.len(), 1, context);
+        text = rows(&list.sessions[..shown], all_projects, context);
+        add_count_of_others(&mut text, list.sessions.len() - shown);
+    }
+    if let Some(hint) = &list.hint {
+        text.add("{}\n", &[hint]);
     }
     if let Some(newest) = list.elsewhere.first() {
         text.add(
@@ -91,37 +143,22 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     Ok(console.print_styled(&text)?)
 }
 
+pub fn add_count_of_others(text: &mut Text, count: usize) {
+    if count > 0 {
+        text.add(
+            "… and {} older. --limit 0 shows all, and --help has filters.\n",
+            &[&count],
+        );
+    }
+}
+
 fn rows(rows: &[Row], with_projects: bool, context: &Context) -> Text {
-    if Console::output_is_terminal() {
+    if context.is_for_person() {
         return table::of(rows, with_projects, screen::size().columns, context.request);
     }
     let mut text = Text::default();
     for row in rows {
-        text.push(&plain_row(row));
+        text.add("{}\n", &[&row.line()]);
     }
-    text
-}
-
-/// A session on one line, with nothing cut to a width.
-pub fn plain_row(row: &Row) -> Text {
-    let session = &row.session;
-    let time = session
-        .updated_at
-        .as_ref()
-        .map_or("?".into(), Trusted::from);
-    let title = session.title.clone().unwrap_or_default();
-    let mut text = Text::fill(
-        "{}  {}  [{}]  {}",
-        &[&session.session_id, &time, &session.source, &title],
-    );
-    if row.is_other_checkout
-        && let Some(checkout) = &row.checkout
-    {
-        text.add("  (in the checkout {})", &[checkout]);
-    }
-    for later in &row.continued_in {
-        text.add("  (went on in {} {})", &[&later.tool, &later.session_id]);
-    }
-    text.push(&"\n");
     text
 }

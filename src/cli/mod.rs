@@ -4,11 +4,13 @@ mod args;
 mod changes;
 mod completions;
 mod diff;
+mod doctor;
 mod export;
 mod handoff;
 mod import;
 mod install;
 mod list;
+mod markdown;
 mod page;
 mod picker;
 mod resume;
@@ -16,6 +18,7 @@ mod screen;
 mod search;
 mod show;
 mod table;
+mod transcript;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -23,7 +26,8 @@ use std::process::ExitCode;
 use crate::agents;
 use crate::api::{Failure, Request, Result, Settings};
 use crate::base::env::Env;
-use crate::base::error::ErrorKind;
+use crate::base::error::{Error, ErrorKind};
+use crate::mcp;
 use crate::safety::{Console, Text, Trusted};
 use args::{Cli, Command};
 
@@ -37,9 +41,32 @@ struct Context<'a> {
     wants_json: bool,
 }
 
+impl Context<'_> {
+    /// Whether a person reads the output. Some agents run their commands in a terminal too, and
+    /// would wait for ever in a pager.
+    fn is_for_person(&self) -> bool {
+        let env = self.request.env;
+        Console::output_is_terminal() && agents::AGENTS.iter().all(|it| it.caller(env).is_none())
+    }
+
+    fn print_long(&self, text: &Text) -> Result<()> {
+        if self.is_for_person() {
+            Ok(self.console.print_paged(text, self.request.env)?)
+        } else {
+            Ok(self.console.print(text)?)
+        }
+    }
+}
+
 pub fn run(arguments: impl IntoIterator<Item = OsString>, env: &Env) -> ExitCode {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let mut options = arguments.iter().take_while(|argument| *argument != "--");
+    let wants_json = options.any(|option| option == "--json");
     let cli = match Cli::read(arguments) {
         Ok(cli) => cli,
+        Err(message) if message.use_stderr() && wants_json => {
+            return report_usage_as_json(&message.render().to_string(), env);
+        }
         Err(message) if message.use_stderr() => {
             return report_usage(&message.render().to_string(), env);
         }
@@ -49,6 +76,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, env: &Env) -> ExitCode
     };
     let command = match cli.command {
         Some(command) => command,
+        None if wants_json => return report_usage_as_json("no command was given", env),
         None if screen::is_available() => Command::Resume(resume::Args::default()),
         None => return report_usage(&Cli::definition().render_help().to_string(), env),
     };
@@ -85,6 +113,9 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         // Part of a batch can fail, and then its own output has said which.
         Command::Import(args) => return import::run(context, &args),
         Command::Install(args) => install::run(context, &args)?,
+        Command::Uninstall(hosts) => install::uninstall(context, hosts)?,
+        Command::Doctor => doctor::run(context)?,
+        Command::Mcp => mcp::serve(context.request)?,
         Command::Completions(args) => completions::run(context, &args)?,
         Command::Demo(shape) => handoff::demo(context, &shape)?,
     }
@@ -101,7 +132,7 @@ fn report(context: &Context, failure: &Failure) {
         text.add("hint: {}\n", &[hint]);
     }
     for row in &failure.matches {
-        text.push(&list::plain_row(row));
+        text.add("{}\n", &[&row.line()]);
     }
     context.console.tell(&text);
 }
@@ -114,5 +145,23 @@ fn report(context: &Context, failure: &Failure) {
 fn report_usage(message: &str, env: &Env) -> ExitCode {
     let gate = Request::new(env, Settings::default()).gate;
     Console::new(&gate).tell(&Trusted::vouched(&gate.whole(message)).into());
+    ExitCode::from(FAILURE)
+}
+
+fn report_usage_as_json(rendered: &str, env: &Env) -> ExitCode {
+    let (message, advice) = rendered.split_once("\n\n").unwrap_or((rendered, ""));
+    let mut error = Error::bad_input(message.trim_start_matches("error: "));
+    error.hint = advice
+        .trim_start()
+        .strip_prefix("tip: ")
+        .and_then(|it| it.lines().next())
+        .map(Into::into);
+    let request = Request::new(env, Settings::default());
+    let context = Context {
+        request: &request,
+        console: Console::new(&request.gate),
+        wants_json: true,
+    };
+    report(&context, &error.into());
     ExitCode::from(FAILURE)
 }

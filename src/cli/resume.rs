@@ -29,7 +29,7 @@ pub struct Args {
     reference: Option<String>,
 
     /// The agent to go on in [default: pick among those installed]
-    #[arg(long = "in", value_name = "HOST")]
+    #[arg(long = "in", alias = "into", value_name = "HOST")]
     #[arg(value_parser = PossibleValuesParser::new(hosts::all().map(|host| host.name)))]
     host: Option<String>,
 

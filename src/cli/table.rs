@@ -22,6 +22,25 @@ struct Column {
 }
 
 pub fn of(rows: &[Row], with_projects: bool, terminal_width: usize, request: &Request) -> Text {
+    let mut table = Text::default();
+    for line in lines(
+        &Vec::from_iter(rows),
+        with_projects,
+        terminal_width,
+        request,
+    ) {
+        table.push(&line);
+    }
+    table
+}
+
+/// The heading, and then a line for each row.
+pub fn lines(
+    rows: &[&Row],
+    with_projects: bool,
+    terminal_width: usize,
+    request: &Request,
+) -> Vec<Text> {
     let gate = &request.gate;
     let column =
         |heading, colour: Option<AnsiColor>, max_width, cell: &dyn Fn(&Row) -> String| Column {
@@ -96,7 +115,7 @@ fn or_empty(text: &Option<Inert>) -> String {
 }
 
 /// Ids that start with a time share their first characters, so more of those have to be shown.
-fn chars_to_tell_apart(rows: &[Row]) -> usize {
+fn chars_to_tell_apart(rows: &[&Row]) -> usize {
     let mut ids: Vec<&str> = rows.iter().map(|row| &*row.session.session_id).collect();
     ids.sort_unstable();
     let shared = |pair: &[&str]| {
@@ -111,7 +130,7 @@ fn chars_to_tell_apart(rows: &[Row]) -> usize {
         .fold(MIN_ID_CHARS, usize::max)
 }
 
-fn lay_out(columns: &[Column], terminal_width: usize, gate: &Gate) -> Text {
+fn lay_out(columns: &[Column], terminal_width: usize, gate: &Gate) -> Vec<Text> {
     let mut widths = Vec::new();
     let mut width_left = terminal_width;
     for column in columns {
@@ -127,23 +146,25 @@ fn lay_out(columns: &[Column], terminal_width: usize, gate: &Gate) -> Text {
         widths.push(width);
     }
 
-    let mut table = Text::default();
+    let mut lines = Vec::new();
     let mut add_line = |cell_of: &dyn Fn(&Column) -> (Style, Inert)| {
+        let mut line = Text::default();
         for (number, column) in columns.iter().enumerate() {
             let (style, cell) = cell_of(column);
             let cell = gate.to_columns(&cell, widths[number]);
             if number + 1 < columns.len() {
-                table.push_styled(style, &cell);
-                table.push(&GAP);
+                line.push_styled(style, &cell);
+                line.push(&GAP);
             } else {
-                table.push_styled(style, &cell.part(0..cell.trim_end().len()));
-                table.push(&"\n");
+                line.push_styled(style, &cell.part(0..cell.trim_end().len()));
+                line.push(&"\n");
             }
         }
+        lines.push(line);
     };
     add_line(&|column| (Style::new().bold(), column.heading.into()));
     for row in 0..columns[0].cells.len() {
         add_line(&|column| (column.style, column.cells[row].clone()));
     }
-    table
+    lines
 }

@@ -1,7 +1,7 @@
 //! A call in one line, as a person would write it: `$ go build ./...` or `Edit store/load.go`.
 
 use crate::base::paths;
-use crate::model::{Act, Call, Change, FileEdit, Material};
+use crate::model::{Act, Call, Change, FileEdit, Material, TodoStatus};
 use crate::safety::{Gate, Inert};
 
 const NAME_CHARS: usize = 80;
@@ -19,6 +19,17 @@ pub fn describe(call: &Call, folder: Option<&str>, max: usize, gate: &Gate) -> I
                 |edit: &FileEdit| format!("{} {}", verb_of(edit), relative(&edit.path, folder));
             let each: Vec<String> = edits.iter().take(max).map(describe).collect();
             path_gate.line(&each.join(", "), 2 * max)
+        }
+        Act::SetTodos { todos } if !todos.is_empty() => {
+            let done = todos
+                .iter()
+                .filter(|it| it.status == TodoStatus::Completed)
+                .count();
+            let mut text = format!("Todos: {done} of {} done", todos.len());
+            if let Some(todo) = todos.iter().find(|it| it.status == TodoStatus::InProgress) {
+                text += &format!(", now: {}", todo.text);
+            }
+            gate.line(&text, max)
         }
         Act::Delegate { task } if !task.is_empty() => gate.line(task, max).after("Subagent: "),
         _ => {

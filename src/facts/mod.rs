@@ -7,6 +7,7 @@
 mod calls;
 mod chain;
 mod checks;
+mod commands;
 mod decisions;
 mod diffs;
 mod edits;
@@ -27,8 +28,10 @@ mod task;
 mod todos;
 mod worktree;
 
+pub use calls::describe as describe_call;
 pub use chain::{CatchUp, Comeback, Inherited};
 pub use checks::Check;
+pub use commands::has_run;
 pub use diffs::{FileDiff, net_diffs, net_diffs_in};
 pub use file_state::FileState;
 pub use files::{ChangedFile, EditedFile, edited_files};

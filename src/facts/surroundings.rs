@@ -69,7 +69,8 @@ impl Live {
             .as_ref()
             .and_then(|it| agents::named(&it.agent)?.find_by_id(env, &it.id));
         let sessions: Vec<&Header> = std::iter::once(header).chain(&reader_header).collect();
-        let mut continuations = Continuations::of(&sessions, Scope::Project(&project), env);
+        let mut continuations =
+            Continuations::of(&sessions, Scope::Project(&project), workplace, env);
         let mut readers_way = reader_header
             .map(|it| continuations.way_on(&it))
             .unwrap_or_default();

@@ -4,6 +4,7 @@
 //! together, and `measure` tries that until the prompt is within the budget. `parts` divides it for
 //! a host that would cut it.
 
+mod commands;
 mod fit;
 mod measure;
 mod notices;
@@ -14,6 +15,7 @@ mod writer;
 
 use std::path::Path;
 
+pub use commands::{Access, Argument, Commands};
 pub use notices::{import_notice, launch_prompt};
 pub use parts::PartStart;
 
@@ -33,8 +35,8 @@ pub const DEFAULT_MAX_BYTES: usize = 24_000;
 pub struct Options<'a> {
     /// What to compare with. The demo has nothing.
     pub live: Option<&'a Live>,
-    /// How the prompt's commands name this program, and the session.
-    pub program: &'a Trusted,
+    /// How the prompt's commands reach this program, and name the session.
+    pub access: &'a Access,
     pub reference: &'a Reference,
     pub max_bytes: usize,
     /// The user's new instruction.
@@ -60,7 +62,7 @@ pub struct Part<'a> {
     pub max_bytes: usize,
     pub from: PartStart,
     /// The options of this command that the next one needs to make the same prompt.
-    pub options: &'a Trusted,
+    pub options: &'a [Argument],
 }
 
 pub struct Handoff {

@@ -1,6 +1,7 @@
 //! What a template sees. Users' templates rely on these names, which `docs/handoff.md` lists.
 
-use super::fit::{Commands, Fitted, Omission};
+use super::fit::{Fitted, Omission};
+use super::{Argument, Commands};
 use crate::facts::{
     CatchUp, ChangedFile, Check, Comeback, Facts, Identity, Inherited, Published, Report, Said,
     Step, StepKind, Stopped, Todo, Uncommitted, Worktree,
@@ -292,7 +293,9 @@ fn catch_up(catch_up: &CatchUp, commands: &Commands) -> Variable {
         ("known_turns", catch_up.known_turns.into()),
         (
             "whole_command",
-            commands.handoff(&"--no-catch-up".into()).into(),
+            commands
+                .with("handoff", &[Argument::Flag("no-catch-up")])
+                .into(),
         ),
     ])
 }

@@ -1,10 +1,9 @@
 //! Putting a prompt together, whole or one part of it.
 
-use super::fit::{self, Commands, Draft};
+use super::fit::{self, Draft};
 use super::render::{self, Renderer};
 use super::variables::{self, Frame};
-use super::{Delivery, Options, Part, PartStart, measure, parts};
-use crate::agents;
+use super::{Argument, Commands, Delivery, Options, Part, PartStart, measure, parts};
 use crate::base::error::Result;
 use crate::safety::{InertWarning, Trusted};
 
@@ -29,7 +28,11 @@ impl<'a> Writer<'a> {
         options: &'a Options,
     ) -> Self {
         Self {
-            commands: commands(draft.facts.identity.agent.name, options),
+            commands: Commands {
+                access: options.access.clone(),
+                agent: draft.facts.identity.agent.name,
+                reference: options.reference.clone(),
+            },
             renderer,
             draft,
             warnings,
@@ -100,26 +103,12 @@ impl<'a> Writer<'a> {
         next: Option<PartStart>,
     ) -> Result<Trusted> {
         let command = next.map(|from| {
-            let options = Trusted::fill("--from {}{}", &[&from.argument(), part.options]);
-            self.commands.handoff(&options)
+            let from = [Argument::Text("from", from.argument())];
+            self.commands
+                .with("handoff", &[&from, part.options].concat())
         });
         let variables = || variables::of_part(part.from.is_first(), note, command.as_ref());
         let [before, after] = self.renderer.around_part(variables)?;
         Ok(self.in_envelope(&Trusted::fill("{}{}{}", &[&before, text, &after])))
-    }
-}
-
-/// A prompt may be pasted into any host, so its commands print what the strictest one returns.
-fn commands(agent: &'static str, options: &Options) -> Commands {
-    let program = options.program.for_shell();
-    let mut end = Trusted::fill("--max-bytes {}", &[&agents::smallest_output_limit()]);
-    if &*program != "reader" {
-        end = Trusted::fill("{} --program {}", &[&end, &program]);
-    }
-    Commands {
-        program,
-        agent,
-        reference: options.reference.argument().for_shell(),
-        end,
     }
 }

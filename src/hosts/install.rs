@@ -17,6 +17,7 @@ use crate::base::error::{Error, Result};
 use crate::io::atomic::{self, Draft};
 use crate::io::files::folder_of;
 use crate::safety::Trusted;
+use crate::shell;
 
 const SEAL: &str =
     "Written by `reader install`, which leaves this file alone once it is edited. sha256:";
@@ -55,6 +56,22 @@ pub enum FileStatus {
     Removed,
     /// It is not ours, or it was edited.
     Kept,
+}
+
+/// How a file that `install` would write is now.
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Health {
+    Current,
+    /// Another release wrote it.
+    Stale,
+    /// The program that it names is no longer there.
+    ProgramGone(PathBuf),
+    OtherProgram(PathBuf),
+    /// It is not ours, or it was edited.
+    Edited,
+    Missing,
+    Unreadable,
 }
 
 pub struct Installer<'a> {
@@ -103,6 +120,42 @@ impl Installer<'_> {
         })
     }
 
+    /// Each of a host's files, unless it has none of them.
+    pub fn inspect(&self, host: HostAgent) -> Vec<(PathBuf, Health)> {
+        let root = host.host.config.locate(self.env);
+        let inspected =
+            files_of(host).map(|file| (root.join(file.path), self.health_of(file, &root)));
+        let files: Vec<(PathBuf, Health)> = inspected.collect();
+        if files
+            .iter()
+            .all(|(_, health)| matches!(health, Health::Missing))
+        {
+            return Vec::new();
+        }
+        files
+    }
+
+    fn health_of(&self, file: &HostFile, root: &Path) -> Health {
+        let path = root.join(file.path);
+        let existing = Existing::at(&path, file.kind);
+        let named = program_in(&fs::read_to_string(&path).unwrap_or_default());
+        match (existing, named) {
+            (Err(_), _) => Health::Unreadable,
+            (Ok(Existing::Nothing), _) => Health::Missing,
+            (_, Some(program)) if !program.exists() => Health::ProgramGone(program),
+            (Ok(Existing::Theirs), _) => Health::Edited,
+            (_, Some(program)) if program != Path::new(&**self.program) => {
+                Health::OtherProgram(program)
+            }
+            (Ok(Existing::Ours(text)), _)
+                if text == sealed(&self.filled_in(file, root), file.kind) =>
+            {
+                Health::Current
+            }
+            (Ok(Existing::Ours(_)), _) => Health::Stale,
+        }
+    }
+
     pub fn uninstall(&self, host: HostAgent) -> Result<Vec<InstalledFile>> {
         let root = host.host.config.locate(self.env);
         let mut files = Vec::new();
@@ -140,6 +193,7 @@ impl Installer<'_> {
                 let program = self.program.for_shell();
                 file.text
                     .replace("   reader ", &format!("   {program} "))
+                    .replace("Bash(reader ", &format!("Bash({program} "))
                     .replace("`reader ", &format!("`{program} "))
                     .replace(
                         "handoff --note",
@@ -156,6 +210,20 @@ impl Installer<'_> {
             }
         }
     }
+}
+
+/// The path by which an installed skill or script calls this program.
+fn program_in(text: &str) -> Option<PathBuf> {
+    let in_line = |line: &str| {
+        if let Some((_, constant)) = line.split_once("PROGRAM = ") {
+            return serde_json::from_str(constant.trim_end_matches(';')).ok();
+        }
+        shell::first_word(line.strip_prefix("   ")?)
+    };
+    text.lines()
+        .filter_map(in_line)
+        .map(PathBuf::from)
+        .find(|path| path.is_absolute())
 }
 
 fn files_of(host: HostAgent) -> impl Iterator<Item = &'static HostFile> {

@@ -4,13 +4,15 @@
 mod deck;
 mod install;
 mod launch;
+mod mcp;
 mod private_file;
 
 use std::path::PathBuf;
 
 pub use deck::Deck;
-pub use install::{FileStatus, InstalledFile, Installer};
+pub use install::{FileStatus, Health, InstalledFile, Installer};
 pub use launch::{Launch, Takeover};
+pub use mcp::Registration;
 
 use crate::agents::{AGENTS, Agent, FirstPrompt, Host};
 use crate::base::env::Env;

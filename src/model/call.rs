@@ -47,6 +47,8 @@ pub enum Act {
     },
     /// It asks the user a question.
     Ask,
+    /// It gets a handoff from this program's MCP server, and does nothing else.
+    GetHandoff,
     /// It starts a subagent.
     Delegate {
         task: String,

@@ -74,7 +74,7 @@ pub enum Intent {
     Check(Key),
     /// It commits, pushes or publishes.
     Publish,
-    /// It runs this program's `handoff`, and nothing else that prints.
+    /// It runs or calls this program's `handoff`, and nothing else that prints.
     Handoff,
     SetTodos,
     ChangeTodo,
@@ -174,6 +174,7 @@ fn push_marks(call: &Call, marks: &mut Vec<Mark>) {
         Act::SetTodos { .. } => add(Intent::SetTodos),
         Act::AddTodo { .. } | Act::UpdateTodos { .. } => add(Intent::ChangeTodo),
         Act::Plan { .. } => add(Intent::Plan),
+        Act::GetHandoff => add(Intent::Handoff),
         Act::Ask => add(Intent::Ask),
         Act::Delegate { .. } => add(Intent::Delegate),
         Act::Other => {}

@@ -189,6 +189,13 @@ impl Gate {
         Inert::new(cut::to_columns(&self.vocabulary.tags.defuse(text), columns))
     }
 
+    /// Its lines, broken to fit a width in a terminal.
+    pub fn wrapped(&self, text: &Inert, columns: usize) -> Vec<Inert> {
+        let text = self.vocabulary.tags.defuse(text).replace('\t', "    ");
+        let lines = textwrap::wrap(&text, columns).into_iter();
+        lines.map(|line| Inert::new(line.into_owned())).collect()
+    }
+
     /// The warnings to print, sorted. One of them counts the secrets that were removed so far, so
     /// call this after all other text has passed.
     pub fn warnings(&self, warnings: &Warnings) -> Vec<InertWarning> {

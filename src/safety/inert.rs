@@ -111,6 +111,10 @@ impl Inert {
     }
 
     /// The bytes in `range`.
+    pub fn each_line(&self) -> impl Iterator<Item = Self> {
+        self.lines().map(|line| Self::new(line.to_owned()))
+    }
+
     pub fn part(&self, range: Range<usize>) -> Self {
         Self::new(&self[range])
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use anstyle::Style;
 
-use super::{HostTags, Inert, Trusted, TrustedPiece};
+use super::{Gate, HostTags, Inert, Trusted, TrustedPiece};
 use crate::model::envelope::QUOTE;
 
 /// Text for the [`super::Console`], which knows the stretches of it that are foreign.
@@ -83,6 +83,29 @@ impl Text {
         }
     }
 
+    /// Appends foreign text as a block of Markdown that no renderer looks into.
+    ///
+    /// Hosts act on `@path` and `<file>` only in the user's messages, so here those stay, as they
+    /// do in a patch.
+    pub fn push_fenced(&mut self, content: &Inert, gate: &Gate) {
+        let fence = backticks_around(content, 3);
+        let content = gate.vocabulary.tags.defuse_compound_tags(content);
+        write!(self.text, "{fence}text\n{content}\n{fence}\n").expect("a string can always grow");
+    }
+
+    /// The same within a line.
+    pub fn push_code_span(&mut self, line: &Inert) {
+        let fence = backticks_around(line, 1);
+        write!(self.text, "{fence} ").expect("a string can always grow");
+        self.push_foreign(&line.replace('\n', " "));
+        write!(self.text, " {fence}").expect("a string can always grow");
+    }
+
+    /// For a sink other than the console.
+    pub fn for_host(&self, gate: &Gate) -> Trusted {
+        Trusted(self.defused(&gate.vocabulary.tags).into_owned())
+    }
+
     pub(super) fn push_quoted_line(&mut self, line: &str) {
         self.text.push_str(if line.is_empty() {
             QUOTE.trim_end()
@@ -108,6 +131,12 @@ impl Text {
     pub(super) fn defused(&self, tags: &HostTags) -> Cow<'_, str> {
         tags.defuse_within(&self.text, self.foreign.iter().cloned())
     }
+}
+
+/// More of them than `text` has in a row.
+fn backticks_around(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
 }
 
 impl From<&'static str> for Text {

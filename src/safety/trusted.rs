@@ -63,6 +63,11 @@ impl Trusted {
         Self(shell::quote_for_host(self))
     }
 
+    /// As a string of JSON.
+    pub fn for_json(&self) -> Self {
+        Self(serde_json::Value::from(&*self.0).to_string())
+    }
+
     /// Some of a prompt, as whole lines. A quoted line that is cut stays quoted.
     pub fn lines_within(&self, range: std::ops::Range<usize>) -> Self {
         let line_start = self.0[..range.start].rfind('\n').map_or(0, |at| at + 1);

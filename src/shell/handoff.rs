@@ -34,6 +34,13 @@ impl CommandLine<'_> {
     }
 }
 
+/// The program that a command line starts with, as the shell reads its name.
+pub fn first_word(line: &str) -> Option<String> {
+    Some(literal(
+        CommandLine::parse(line).steps.first()?.words.first()?,
+    ))
+}
+
 /// A word as a program gets it, without its quotes and escapes.
 fn literal(word: &str) -> String {
     let mut text = String::new();

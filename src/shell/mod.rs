@@ -20,6 +20,7 @@ mod worked;
 pub use check::Check;
 pub use effects::{Effect, FileEffect};
 pub use errors::{error_lines, first_error};
+pub use handoff::first_word;
 pub use line::CommandLine;
 pub use programs::has_extension;
 pub use publish::Publication;

@@ -30,7 +30,7 @@ pub fn fit(
     let gate = &messages.rewriter.gate;
     let options = handoff::Options {
         live: None,
-        program: &"reader".into(),
+        access: &handoff::Access::Shell("reader".into()),
         // The handoff's turn numbers are the source's, so its commands name the source.
         reference: &catalog::lasting_reference(&session.header, env, gate),
         max_bytes: handoff::DEFAULT_MAX_BYTES,

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::changes::{self, Gathered, Packed};
 use super::messages::{self, Messages};
-use super::paths::PathRewriter;
 use super::rewrite::Rewriter;
-use super::{order, owner};
+use super::{Anonymiser, order};
 use crate::agents::bundle::{About, BundleWriter, Changes, Repository};
 use crate::base::digest;
 use crate::base::env::Env;
@@ -74,17 +73,13 @@ impl<'a> Export<'a> {
                 "{path} holds no conversation to export"
             )));
         }
-        let mut rewriter = Rewriter {
-            gate: gate.clone(),
-            paths: Default::default(),
+        let anonymiser = Anonymiser::new(session.header.cwd.as_deref(), gate, env);
+        let rewriter = Rewriter {
+            gate: anonymiser.gate,
+            paths: anonymiser.paths.into(),
             is_for_agent: false,
             losses: Default::default(),
         };
-        if gate.redacts() {
-            let project = session.header.cwd.as_deref();
-            rewriter.paths = PathRewriter::anonymising(project, env).into();
-            rewriter.gate = owner::hidden_by(gate, project, env);
-        }
         let files = facts::edited_files(session, warnings)?;
         let to_send = if contents.with_changes {
             &files[..]

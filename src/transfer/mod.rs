@@ -7,6 +7,7 @@
 //! changing their text on its way through the gate. `export` and `import` hand them to a writer.
 //! `changes` is for the patch that travels with a bundle.
 
+mod anonymiser;
 pub mod changes;
 mod context;
 mod copies;
@@ -23,6 +24,7 @@ mod rewrite;
 pub mod sandbox;
 mod sources;
 
+pub use anonymiser::Anonymiser;
 pub use export::{Contents, Export, Removed};
 pub use import::{ImportResult, ImportStatus, Importer, Target};
 pub use piped::read_piped;

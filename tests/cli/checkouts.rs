@@ -285,6 +285,26 @@ fn after_a_move_files_show_the_project_and_an_empty_list_offers_its_sessions() {
 }
 
 #[test]
+fn one_small_edit_shows_a_moved_project() {
+    let shop = Shop::new();
+    let mut session = Transcript::numbered(1, &shop.dir);
+    shop.home.add(
+        session
+            .user("Go")
+            .edit("lib/cart.py", "item.price", "item.net + 1", None),
+    );
+    shop.home.write(
+        "shop/lib/cart.py",
+        CART.replace("item.price", "item.net + 1"),
+    );
+    shop.rename("shop", "store");
+    assert_eq!(
+        codes(&shop.json("store", &["handoff", &session.id])),
+        ["project_moved"]
+    );
+}
+
+#[test]
 fn a_commit_shows_the_project_when_every_file_has_changed() {
     let shop = Shop::new();
     let mut session = shop.session(1, "shop");

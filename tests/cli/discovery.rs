@@ -240,8 +240,10 @@ fn options_go_anywhere_and_bad_ones_are_usage_errors() {
             "{bad:?}"
         );
     }
+    let mut empty = Home::new().json(&["claude", "list"]);
+    assert!(empty.as_object_mut().unwrap().remove("hint").is_some());
     assert_eq!(
-        Home::new().json(&["claude", "list"]),
+        empty,
         json!({"tool": "claude", "cwd": APP, "sessions": [], "elsewhere": [], "warnings": []})
     );
 }

@@ -116,10 +116,11 @@ fn the_next_command_repeats_the_options_and_a_tiny_budget_is_an_error() {
     ];
     let page = home.text(&[&args[..], &["900"]].concat());
     let command = format!(
-        "`'/my bin/r' claude show {} --program '/my bin/r' --no-sanitize --full --max-bytes 900 ",
+        "`'/my bin/r' claude show {} --full --no-sanitize --max-bytes 900 --from ",
         session.id
     );
     assert!(page.contains(&command), "{page}");
+    assert!(page.ends_with(" --program '/my bin/r'`\n"));
     for verb in ["show", "diff"] {
         assert!(
             home.error(&[verb, "--max-bytes", "50"])

@@ -12,10 +12,12 @@ from typing import Any
 
 Json = dict[str, Any]
 ANSWER = "MOCK-ANSWER"
+# In place of a command, this has the model call the `handoff` tool of the MCP server.
+MCP_HANDOFF = "MCP-HANDOFF"
 # dsh attaches its whole log to a request under another key, which no model reads.
 CONVERSATION = ("messages", "input", "contents")
 HANDOFF_COMMAND = re.compile(
-    r"(?:^ *|in it: |next part, with `)(\S*reader(?: \w+)? handoff .*--program=[^`\n]*)`?$", re.MULTILINE
+    r"(?:^ *|in it: |next part, with `)(\S*reader(?: \w+)? handoff .*--program[= ][^`\n]*)`?$", re.MULTILINE
 )
 
 
@@ -77,8 +79,15 @@ def new_id() -> str:
     return f"id_{uuid.uuid4().hex[:20]}"
 
 
-def chat_events(command: str | None) -> Iterator[Json]:
+def mcp_tool(request: Json) -> str:
+    """Each client has its own way to name a server's tools."""
+    return str(re.findall(r'"name": "(\w*reader_+handoff)"', json.dumps(request))[0])
+
+
+def chat_events(command: str | None, request: Json) -> Iterator[Json]:
     function = {"name": "bash", "arguments": json.dumps({"command": command, "description": "Run"})}
+    if command == MCP_HANDOFF:
+        function = {"name": mcp_tool(request), "arguments": "{}"}
     call = {"tool_calls": [{"index": 0, "id": new_id(), "type": "function", "function": function}]}
     head = {"id": new_id(), "object": "chat.completion.chunk", "model": "mock"}
     delta = {"role": "assistant", **(call if command else {"content": ANSWER})}
@@ -97,6 +106,9 @@ def messages_events(command: str | None, request: Json) -> Iterator[Json]:
         name = next(tool["name"] for tool in request["tools"] if tool["name"].lower() == "bash")
         block = {"type": "tool_use", "id": new_id(), "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command, "description": "Run"})}
+    if command == MCP_HANDOFF:
+        block["name"] = mcp_tool(request)
+        delta["partial_json"] = "{}"
     yield {"type": "content_block_start", "index": 0, "content_block": block}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
@@ -110,9 +122,13 @@ def responses_events(command: str | None, request: Json) -> Iterator[Json]:
     # Only the models in Codex's catalogue call their tools from a script.
     if command and any(tool.get("name") == "exec_command" for tool in request.get("tools", [])):
         call = {"name": "exec_command", "arguments": json.dumps({"cmd": command})}
+        if command == MCP_HANDOFF:
+            call = {"namespace": "mcp__reader", "name": "handoff", "arguments": "{}"}
         item = {"type": "function_call", "id": new_id(), "call_id": new_id(), **call}
     elif command:
         script = f"text(await tools.exec_command({json.dumps({'cmd': command})}));"
+        if command == MCP_HANDOFF:
+            script = "text(await tools.mcp__reader__handoff({}));"
         item = {"type": "custom_tool_call", "id": new_id(), "call_id": new_id(), "name": "exec", "input": script}
     response = {"id": new_id(), "object": "response"}
     usage = {"input_tokens": 9, "output_tokens": 9, "total_tokens": 18}
@@ -121,8 +137,10 @@ def responses_events(command: str | None, request: Json) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {**response, "output": [item], "usage": usage}}
 
 
-def gemini_response(command: str | None) -> Json:
-    call = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+def gemini_response(command: str | None, request: Json) -> Json:
+    call: Json = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+    if command == MCP_HANDOFF:
+        call = {"functionCall": {"name": mcp_tool(request), "args": {}}}
     content = {"role": "model", "parts": [call if command else {"text": ANSWER}]}
     return {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": {"totalTokenCount": 18}}
 
@@ -138,15 +156,15 @@ class Handler(BaseHTTPRequestHandler):
             return
         command = self.server.next_command(request)
         if path.endswith(":generateContent"):
-            self.send(json.dumps(gemini_response(command)), "application/json")
+            self.send(json.dumps(gemini_response(command, request)), "application/json")
         elif path.endswith(":streamGenerateContent"):
-            self.stream(iter([gemini_response(command)]))
+            self.stream(iter([gemini_response(command, request)]))
         elif path.endswith("/messages"):
             self.stream(messages_events(command, request))
         elif path.endswith("/responses"):
             self.stream(responses_events(command, request))
         else:
-            self.stream(chat_events(command), "data: [DONE]\n\n")
+            self.stream(chat_events(command, request), "data: [DONE]\n\n")
 
     def stream(self, events: Iterator[Json], end: str = "") -> None:
         frames = (f"event: {e.get('type')}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events)

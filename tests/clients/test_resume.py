@@ -131,6 +131,40 @@ class Terminal(ClientTest):
             self.assertLessEqual(columns(second), 80)
             self.assertEqual("\x1b[33m" in self.tmux("capture-pane", "-p", "-e"), has_colour)
 
+    def test_pickers_say_why_each_stopped_and_keep_only_what_holds_the_word(self):
+        self.add_session("Review the big cache, and set it free", ["x"])
+        self.add_session("Rebase on main", ["y"])
+        self.start(f"{READER} resume")
+        self.see(r"completed +Rebase on main\n.*completed +Review.*\n.*completed +Rate")
+        self.keys("rebase")
+        self.see(r"\(1 of 4\)")
+        self.reader("install", "pi")
+        self.start("pi")
+        self.see("mock")
+        self.type_line("/resume-session")
+        self.see(r"completed +Rebase on main *\n.*completed +Review")
+
+    def test_search_and_list_show_the_newest_screenful(self):
+        for number in range(30):
+            self.add_session(f"Topic {number}", [f"{'before ' * 20}needle{' after' * 20}"])
+        self.start(f"{READER} search needle")
+        lines = self.see("and 20 older").splitlines()
+        self.assertIn("Topic 29", lines[2])
+        self.assertRegex(lines[3], "^> turn 1: .*before needle after")
+        self.assertIn("Topic 28", lines[4])
+        self.start(f"{READER} list")
+        self.assertIn("Topic 29", self.see("and 12 older"))
+
+    def test_show_is_paged_and_in_colour_for_a_person_and_not_for_an_agent(self):
+        self.add_session("Long", [f"Request {number}" for number in range(30)])
+        pager = self.write("pager", "#!/bin/sh\necho PAGED; head -n 6\n")
+        pager.chmod(0o755)
+        self.start(f"PAGER={pager} {READER} show")
+        self.see(r"PAGED\nLong\n(.*\n)+User · turn 1 · \d{4}-\d\d-\d\d \d\d:\d\d")
+        self.assertIn("\x1b[32m", self.tmux("capture-pane", "-p", "-e"))
+        self.start(f"GEMINI_CLI=1 PAGER={pager} {READER} show --last 1")
+        self.assertNotIn("PAGED", self.see("INERT FOREIGN HISTORY"))
+
     def test_handoff_reports_its_size(self):
         self.start(f"{READER} handoff >/dev/null")
         self.see(r"\d+ bytes, about \d+ tokens, 0 secret\(s\) removed")

@@ -34,7 +34,7 @@ use std::path::Path;
 pub(super) use transcript::read_detached;
 pub(super) use write::{Destination, RecordChain};
 
-use super::{Agent, CallerVariables, FirstPrompt, Host, Root};
+use super::{Agent, CallerVariables, FirstPrompt, Host, MCP_SERVER, McpHost, Root};
 use crate::base::error::Result;
 use crate::io::source::Source;
 use crate::model::Session;
@@ -98,6 +98,12 @@ pub static AGENT: Agent = Agent {
         first_prompt: FirstPrompt::Argument(&[]),
         resume: &["--resume", "{}"],
         resumes_with_prompt: true,
+        mcp: Some(McpHost {
+            client_name: "claude-code",
+            session_in_meta: None,
+            add: &["mcp", "add", "--scope", "user", MCP_SERVER, "--"],
+            remove: &["mcp", "remove", "--scope", "user", MCP_SERVER],
+        }),
         session_variables: &[
             "CLAUDECODE",
             "CLAUDE_CODE_SESSION_ID",

@@ -6,7 +6,7 @@ use super::words;
 use crate::agents::{annotation, tools};
 use crate::base::text::starts_with_one_of;
 use crate::io::json::Json;
-use crate::model::{Call, Outcome, Output, Turn, Voice, envelope};
+use crate::model::{Act, Call, Outcome, Output, Turn, Voice, envelope};
 
 pub const NO_SEARCH_RESULTS: &str = "[the results are not stored]";
 
@@ -94,7 +94,16 @@ impl Payload<'_> {
         } else {
             self.name
         };
-        tools::call(TOOLS, self.call_id, name, &input, cwd)
+        let mut call = tools::call(TOOLS, self.call_id, name, &input, cwd);
+        // An MCP server's name stands apart from its tool's.
+        let server = self.namespace.str();
+        let with_server = format!("{server}__{}", call.name);
+        if server.starts_with("mcp__")
+            && let act @ Act::GetHandoff = tools::act_of(&[], &with_server, &input, cwd)
+        {
+            call.act = act;
+        }
+        call
     }
 
     fn output(&self) -> Output {

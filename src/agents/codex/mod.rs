@@ -19,7 +19,7 @@ mod tools;
 mod words;
 mod write;
 
-use super::{Agent, CallerVariables, FirstPrompt, Host, Root};
+use super::{Agent, CallerVariables, FirstPrompt, Host, MCP_SERVER, McpHost, Root};
 
 const ROOT: Root = Root {
     variable: Some("CODEX_HOME"),
@@ -68,6 +68,12 @@ pub static AGENT: Agent = Agent {
         first_prompt: FirstPrompt::Argument(&[]),
         resume: &["resume", "{}"],
         resumes_with_prompt: true,
+        mcp: Some(McpHost {
+            client_name: "codex-mcp-client",
+            session_in_meta: Some("/x-codex-turn-metadata/thread_id"),
+            add: &["mcp", "add", MCP_SERVER, "--"],
+            remove: &["mcp", "remove", MCP_SERVER],
+        }),
         session_variables: &[
             "CODEX_THREAD_ID",
             "CODEX_SESSION_ID",

@@ -68,6 +68,7 @@ pub struct Payload<'a> {
 
     // Calls and their outputs have these.
     pub name: Json<'a>,
+    pub namespace: Json<'a>,
     pub arguments: Json<'a>,
     pub input: Json<'a>,
     pub action: Json<'a>,

@@ -77,9 +77,51 @@ pub fn count_events(script: &str) -> Option<usize> {
     if count > 0 { Some(count) } else { None }
 }
 
+/// Whether all that a script prints is what our MCP server's `handoff` gave. Without a string or a
+/// function of its own, it can have no hand in the wording.
+pub fn prints_only_handoff(script: &str) -> bool {
+    const HARMLESS_CALLS: &[&str] = &["text", "JSON.stringify", "for", "if"];
+    let Some((before, rest)) = script.split_once("tools.mcp__reader__handoff(") else {
+        return false;
+    };
+    let Some((arguments, after)) = rest.split_once(')') else {
+        return false;
+    };
+    let code = format!("{before} {after}");
+    let mut callees = code.split('(').rev().skip(1);
+    !arguments.contains(['(', '`', '='])
+        && !code.contains(['"', '\'', '`', '/', '\\', '{'])
+        && callees.all(|callee| {
+            let name = callee
+                .trim_end()
+                .rsplit([' ', ';', '\n'])
+                .next()
+                .unwrap_or_default();
+            HARMLESS_CALLS.contains(&name)
+        })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn handoffs() {
+        for (before, after, is_handoff) in [
+            ("text(await ", ");", true),
+            (
+                "const r = await ",
+                ";\nfor (const c of r.content) text(c.text);",
+                true,
+            ),
+            ("await ", "; text('[reader-handoff v1 a b]');", false),
+            ("await ", "; text(String.fromCharCode(91));", false),
+            ("await ", "; text(await tools.other());", false),
+        ] {
+            let script = format!("{before}tools.mcp__reader__handoff({{reference: 'a'}}){after}");
+            assert_eq!(prints_only_handoff(&script), is_handoff, "{script}");
+        }
+    }
 
     #[test]
     fn object_literals() {

@@ -47,6 +47,12 @@ pub const TOOLS: &[Tool] = &[
         does: Does::Special(plan_in_script),
     },
     Tool {
+        names: &["exec"],
+        does: Does::Special(|script, _| {
+            script::prints_only_handoff(script).then_some(Act::GetHandoff)
+        }),
+    },
+    Tool {
         names: &["request_user_input"],
         does: Does::Ask,
     },

@@ -41,6 +41,7 @@ pub static AGENT: Agent = Agent {
         first_prompt: FirstPrompt::Impossible,
         resume: &["web"],
         resumes_with_prompt: false,
+        mcp: None,
         session_variables: &["DSH_SESSION_ID"],
     }),
 };

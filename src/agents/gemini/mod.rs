@@ -7,7 +7,7 @@ mod replay;
 mod store;
 
 use super::tools::{Does, Tool};
-use super::{Agent, CallerVariables, FirstPrompt, Host, Root};
+use super::{Agent, CallerVariables, FirstPrompt, Host, MCP_SERVER, McpHost, Root};
 
 const ROOT: Root = Root {
     variable: Some("GEMINI_CLI_HOME"),
@@ -51,6 +51,12 @@ pub static AGENT: Agent = Agent {
         first_prompt: FirstPrompt::Argument(&["--prompt-interactive"]),
         resume: &["--resume", "{}"],
         resumes_with_prompt: true,
+        mcp: Some(McpHost {
+            client_name: "gemini-cli-mcp-client",
+            session_in_meta: None,
+            add: &["mcp", "add", "--scope", "user", MCP_SERVER],
+            remove: &["mcp", "remove", "--scope", "user", MCP_SERVER],
+        }),
         session_variables: &["GEMINI_CLI"],
     }),
 };

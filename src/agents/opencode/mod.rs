@@ -6,7 +6,7 @@ mod message;
 mod store;
 
 use super::tools::{Does, Tool};
-use super::{Agent, CallerVariables, FirstPrompt, Host, Root};
+use super::{Agent, CallerVariables, FirstPrompt, Host, MCP_SERVER, McpHost, Root};
 
 const DATA: Root = Root {
     variable: Some("XDG_DATA_HOME"),
@@ -42,6 +42,12 @@ pub static AGENT: Agent = Agent {
         first_prompt: FirstPrompt::Argument(&["--prompt"]),
         resume: &["--session", "{}"],
         resumes_with_prompt: false,
+        mcp: Some(McpHost {
+            client_name: "opencode",
+            session_in_meta: None,
+            add: &["mcp", "add", MCP_SERVER, "--"],
+            remove: &[],
+        }),
         session_variables: &["OPENCODE", "OPENCODE_SESSION_ID", "OPENCODE_PID"],
     }),
 };

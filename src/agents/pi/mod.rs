@@ -8,7 +8,9 @@ mod store;
 mod write;
 
 use super::tools::{Does, Tool};
-use super::{Agent, CallerVariables, FirstPrompt, Host, HostFile, HostFileKind, Root};
+use super::{
+    Agent, CallerVariables, FirstPrompt, Host, HostFile, HostFileKind, MCP_SERVER, McpHost, Root,
+};
 
 const ROOT: Root = Root {
     variable: Some("PI_CODING_AGENT_DIR"),
@@ -42,6 +44,12 @@ pub static AGENT: Agent = Agent {
         },
         resume: &["--session", "{}"],
         resumes_with_prompt: true,
+        mcp: Some(McpHost {
+            client_name: "pi",
+            session_in_meta: None,
+            add: &["mcp", "add", MCP_SERVER, "--exposure", "direct", "--"],
+            remove: &["mcp", "remove", MCP_SERVER],
+        }),
         session_variables: &[
             "AI_AGENT",
             "PI_CODING_AGENT",

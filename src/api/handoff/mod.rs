@@ -6,16 +6,16 @@ use std::path::Path;
 
 pub use json::HandoffJson;
 
-use super::page::{has_line_break, program_name};
+use super::page::has_line_break;
 use super::{Choice, Request, Result};
 use crate::agents;
 use crate::catalog;
 use crate::facts::Live;
-use crate::handoff::{self, Delivery, Part};
+use crate::handoff::{self, Argument, Delivery, Part};
 use crate::model::Session;
 use crate::safety::{Reference, Trusted};
 
-pub use crate::handoff::{DEFAULT_MAX_BYTES, PartStart};
+pub use crate::handoff::{Access, DEFAULT_MAX_BYTES, PartStart};
 
 pub struct Options<'a> {
     pub max_bytes: usize,
@@ -23,8 +23,7 @@ pub struct Options<'a> {
     pub note: Option<&'a str>,
     /// The user's own template.
     pub template: Option<&'a Path>,
-    /// What the prompt's commands call this program.
-    pub program: &'a str,
+    pub access: Access,
     pub audience: Audience,
     /// Whether the calling session will read it, and so need not be told what it knows.
     pub may_catch_up: bool,
@@ -68,7 +67,6 @@ fn of_session(
     reference: &Reference,
     options: &Options,
 ) -> Result<HandoffJson> {
-    let program = program_name(options.program)?;
     let template = options.template.map(|path| request.env.expand(path));
     let repeated = repeated_options(request, options);
     let limit = agents::callers_output_limit(request.env);
@@ -84,7 +82,7 @@ fn of_session(
     let options = handoff::Options {
         delivery,
         live,
-        program: &program,
+        access: &options.access,
         reference,
         max_bytes: options.max_bytes,
         note: options.note,
@@ -98,28 +96,26 @@ fn of_session(
     clippy::disallowed_methods,
     reason = "they are the caller's own options"
 )]
-fn repeated_options(request: &Request, options: &Options) -> Trusted {
-    let path = |path: &Path| path.to_string_lossy().into_owned();
-    let mut words = Vec::new();
+fn repeated_options(request: &Request, options: &Options) -> Vec<Argument> {
+    let mut arguments = Vec::new();
     if options.max_bytes != DEFAULT_MAX_BYTES {
-        words.push(format!("--max-bytes={}", options.max_bytes));
+        arguments.push(Argument::Number("max-bytes", options.max_bytes));
     }
-    if let Some(cwd) = &request.settings.cwd {
-        words.push(format!("--cwd={}", path(cwd)));
-    }
-    if let Some(template) = options.template {
-        words.push(format!("--template={}", path(template)));
+    for (name, path) in [
+        ("cwd", request.settings.cwd.as_deref()),
+        ("template", options.template),
+    ] {
+        if let Some(path) = path.map(Path::to_string_lossy)
+            && !has_line_break(&path)
+        {
+            arguments.push(Argument::Text(name, Trusted::vouched(&path)));
+        }
     }
     if !options.may_catch_up {
-        words.push("--no-catch-up".into());
+        arguments.push(Argument::Flag("no-catch-up"));
     }
     if request.settings.leaves_secrets_in {
-        words.push("--no-sanitize".into());
+        arguments.push(Argument::Flag("no-sanitize"));
     }
-    if options.program != "reader" {
-        words.push(format!("--program={}", options.program));
-    }
-    words.retain(|word| !has_line_break(word));
-    let spaced = |word: &String| Trusted::fill(" {}", &[&Trusted::vouched(word).for_shell()]);
-    Trusted::join(words.iter().map(spaced), "")
+    arguments
 }

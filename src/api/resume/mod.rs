@@ -93,7 +93,7 @@ fn takeover(
     };
     let options = handoff::Options {
         live: Some(&Live::around(session, &workplace, reader, env)),
-        program: &program,
+        access: &handoff::Access::Shell(program.clone()),
         reference: &reference,
         max_bytes: DEFAULT_MAX_BYTES,
         note,
@@ -134,7 +134,10 @@ pub fn cautions(
     let mut cautions = Warnings::default();
     for (code, message) in all.iter() {
         let is_stale = code == Code::ContinuedElsewhere && !is_going_back;
-        if is_stale || matches!(code, Code::ClientRunning | Code::ProjectMoved) {
+        // Of a project that is still there, the user is asked where to start.
+        let is_lost =
+            code == Code::OtherProject && folder::own_folder(request, &session.header).is_none();
+        if is_stale || is_lost || matches!(code, Code::ClientRunning | Code::ProjectMoved) {
             cautions.add(code, message);
         }
     }

@@ -1,7 +1,9 @@
 //! Showing one session's turns. They are loaded and handed on a batch at a time, so that memory
 //! stays flat however long the session is.
 
+mod quoted;
 mod range;
+mod reading;
 mod stretch;
 mod turn;
 
@@ -11,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::ser::{Serialize, SerializeSeq, Serializer};
 
 pub use range::TurnRange;
-pub use stretch::Entry;
+pub use reading::{Block, Passage, Reader, Reading};
 pub use turn::{Limits, TurnJson};
 
 use super::list::SessionJson;
@@ -20,7 +22,7 @@ use crate::base::error;
 use crate::base::parallel;
 use crate::base::time::Time;
 use crate::base::warning::{Code, Warnings};
-use crate::model::{Header, History, Material, Remark, Session, Voice, envelope};
+use crate::model::{Header, History, Material, Remark, Session, Turn, Voice, envelope};
 use crate::safety::{Gate, Inert, InertWarning, Printable};
 
 const LAST_WORDS_CHARS: usize = 400;
@@ -28,9 +30,14 @@ const LAST_WORDS_CHARS: usize = 400;
 const BATCH_BYTES: u64 = 8 << 20;
 const BATCH_TURNS: usize = 2048;
 
+#[derive(Clone, Copy)]
 pub struct Options {
     /// Without a range, it shows the turns that the agent itself would resume with.
     pub turns: Option<TurnRange>,
+    /// Of those, only so many at the end.
+    pub last: Option<usize>,
+    /// Only the words of the user and of the agent.
+    pub is_only_conversation: bool,
     /// Without limits, nothing is cut.
     pub limits: Option<Limits>,
 }
@@ -46,7 +53,7 @@ pub struct Show<'a> {
     history: History,
     /// The indexes of the turns to show.
     selected: Vec<usize>,
-    limits: Option<Limits>,
+    options: Options,
     gate: &'a Gate,
     // Both of these grow while the turns are handed on.
     cut_turns: AtomicUsize,
@@ -72,10 +79,17 @@ pub fn show<'a>(request: &'a Request, choice: Choice, options: Options) -> Resul
         mut warnings,
         ..
     } = request.open(choice)?;
-    let selected = match options.turns {
+    let mut selected: Vec<usize> = match options.turns {
         Some(range) => range.indexes(history.turns.len())?.collect(),
+        None if options.last.is_some() => (0..history.turns.len()).collect(),
         None => turns_in_context(&history, &mut warnings),
     };
+    if options.is_only_conversation {
+        selected.retain(|index| has_words(*index, &history));
+    }
+    if let Some(count) = options.last {
+        selected.drain(..selected.len().saturating_sub(count));
+    }
     if selected.len() < history.turns.len() {
         gate.study_requests(&history)?;
     }
@@ -91,11 +105,23 @@ pub fn show<'a>(request: &'a Request, choice: Choice, options: Options) -> Resul
         created_at,
         history,
         selected,
-        limits: options.limits,
+        options,
         gate,
         cut_turns: AtomicUsize::new(0),
         warnings: Mutex::new(warnings),
     })
+}
+
+fn has_words(index: usize, history: &History) -> bool {
+    let turn = history.turns[index];
+    match turn.voice {
+        Voice::Request => true,
+        Voice::Reply if turn.has_tools => history
+            .load(index)
+            .is_ok_and(|it| !it.text.trim().is_empty()),
+        Voice::Reply => true,
+        _ => false,
+    }
 }
 
 fn turns_in_context(history: &History, warnings: &mut Warnings) -> Vec<usize> {
@@ -150,7 +176,7 @@ impl Show<'_> {
             session: SessionJson::of(&self.header, gate),
             summary: self.summary.as_ref().map(|text| gate.whole(text)),
             undelivered: prompts
-                .map(|it| turn::text(&it.text, self.limits, &words).0)
+                .map(|it| turn::text(&it.text, self.options.limits, &words).0)
                 .collect(),
             last_user_request: last(&self.last_request, &words),
             last_assistant_action: last(&self.last_action, gate),
@@ -191,11 +217,21 @@ impl Show<'_> {
         len
     }
 
+    fn load(&self, index: usize) -> error::Result<Turn> {
+        let mut turn = self.history.load(index)?;
+        if self.options.is_only_conversation {
+            turn.calls.clear();
+            turn.results.clear();
+        }
+        Ok(turn)
+    }
+
     /// Output has begun by now, so a turn that can no longer be read is only a warning.
     fn turn_at(&self, index: usize) -> Option<TurnJson> {
-        match self.history.load(index) {
+        match self.load(index) {
             Ok(turn) => {
-                let turn = TurnJson::of(index, &turn, &self.history, self.limits, self.gate);
+                let turn =
+                    TurnJson::of(index, &turn, &self.history, self.options.limits, self.gate);
                 if turn.was_cut {
                     self.cut_turns.fetch_add(1, Ordering::Relaxed);
                 }
@@ -212,7 +248,7 @@ impl Show<'_> {
     /// They are complete only once all the turns have been handed on.
     pub fn warnings(&self) -> Vec<InertWarning> {
         let mut warnings = self.lock_warnings().clone();
-        if let Some(Limits { text_chars, .. }) = self.limits {
+        if let Some(Limits { text_chars, .. }) = self.options.limits {
             warnings.add_count(
                 Code::MessageTextTruncated,
                 self.cut_turns.load(Ordering::Relaxed),

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use crate::base::error::{self, Error};
+use crate::handoff::Argument;
 use crate::safety::Trusted;
 
 /// Turn numbers, inclusive at both ends.
@@ -14,6 +15,11 @@ pub struct TurnRange {
 }
 
 impl TurnRange {
+    pub const ALL: Self = Self {
+        first: 1,
+        last: usize::MAX,
+    };
+
     /// Its turns' indexes, in a history of `count` turns.
     pub fn indexes(self, count: usize) -> error::Result<Range<usize>> {
         if self.first > count.max(1) {
@@ -23,12 +29,13 @@ impl TurnRange {
         Ok(self.first - 1..self.last.min(count))
     }
 
-    pub fn as_option(self) -> Trusted {
-        if self.last == usize::MAX {
-            Trusted::fill("--turns {}..", &[&self.first])
+    pub fn as_argument(self) -> Argument {
+        let range = if self.last == usize::MAX {
+            Trusted::fill("{}..", &[&self.first])
         } else {
-            Trusted::fill("--turns {}..{}", &[&self.first, &self.last])
-        }
+            Trusted::fill("{}..{}", &[&self.first, &self.last])
+        };
+        Argument::Text("turns", range)
     }
 }
 

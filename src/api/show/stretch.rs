@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use super::{Show, TurnJson, turn};
 use crate::base::error::{Error, Result};
 use crate::base::parallel;
-use crate::model::{Aside, Header, Voice};
+use crate::model::{Aside, Voice};
 use crate::safety::Inert;
 
 /// A stretch ends with the turn that takes it past this many bytes of the file.
@@ -27,10 +27,6 @@ pub enum Entry {
 }
 
 impl Show<'_> {
-    pub fn header(&self) -> &Header {
-        &self.header
-    }
-
     /// `start` counts the selected turns before it. With `has_asides`, summaries and undelivered
     /// prompts stand in their places.
     pub fn stretch(&self, start: usize, has_asides: bool) -> Result<Stretch> {
@@ -67,7 +63,9 @@ impl Show<'_> {
             let text = self.history.load_aside(aside)?.text;
             let gate = self.gate.reading(aside.voice.material());
             if aside.voice == Voice::Undelivered {
-                entries.push(Entry::Undelivered(turn::text(&text, self.limits, &gate).0));
+                entries.push(Entry::Undelivered(
+                    turn::text(&text, self.options.limits, &gate).0,
+                ));
             } else if !text.is_empty() {
                 entries.push(Entry::Summary(gate.whole(&text)));
             }

@@ -10,6 +10,14 @@ pub struct Limits {
     pub text_chars: usize,
 }
 
+impl Limits {
+    /// Those of `session_reader.py`.
+    pub const DEFAULT: Self = Self {
+        tool_chars: 300,
+        text_chars: 2000,
+    };
+}
+
 printable! {
     pub struct TurnJson {
         pub turn: usize,

@@ -12,7 +12,8 @@ use crate::model::{Act, Change, Exchange, History, Intent, Replacement, Session}
 const MAX_CALLS: usize = 40;
 const MAX_LINES: usize = 100;
 /// Less text than this can be alike by chance, unless it is a whole file.
-const MIN_ALIKE_BYTES: usize = 16;
+const MIN_SEEN_BYTES: usize = 16;
+const MIN_WRITTEN_BYTES: usize = 8;
 const MIN_WHOLE_BYTES: usize = 5;
 
 /// Counts of files.
@@ -109,10 +110,18 @@ impl Samples {
                 likeness.unlike += usize::from(!sample.may_be_new);
                 continue;
             };
-            if sample.written.iter().any(|text| is_in(text, &live)) {
+            if sample
+                .written
+                .iter()
+                .any(|text| is_in(text, &live, MIN_WRITTEN_BYTES))
+            {
                 likeness.alike += 1;
                 likeness.with_its_edits += 1;
-            } else if sample.seen.iter().any(|text| is_in(text, &live)) {
+            } else if sample
+                .seen
+                .iter()
+                .any(|text| is_in(text, &live, MIN_SEEN_BYTES))
+            {
                 likeness.alike += 1;
             } else if is_edited {
                 likeness.unlike += 1;
@@ -143,7 +152,7 @@ fn without_number(line: &str) -> &str {
 }
 
 /// Whether most of `text` is in the live file.
-fn is_in(text: &str, live: &str) -> bool {
+fn is_in(text: &str, live: &str, min_bytes: usize) -> bool {
     if text.trim() == live.trim() {
         return text.trim().len() >= MIN_WHOLE_BYTES;
     }
@@ -155,5 +164,5 @@ fn is_in(text: &str, live: &str) -> bool {
             found_bytes += line.len();
         }
     }
-    found_bytes >= MIN_ALIKE_BYTES && 3 * found_bytes >= 2 * all_bytes
+    found_bytes >= min_bytes && 3 * found_bytes >= 2 * all_bytes
 }

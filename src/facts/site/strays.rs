@@ -22,11 +22,7 @@ pub fn stray_sessions(catalog: &Catalog) -> Vec<Header> {
     if !catalog.workplace.folder.exists() {
         return Vec::new();
     }
-    let everywhere = Extent {
-        all_projects: true,
-        limit: None,
-    };
-    let mut headers = catalog.glance(everywhere, &mut Warnings::default());
+    let mut headers = catalog.glance(Extent::EVERYWHERE, &mut Warnings::default());
     catalog::drop_copies(&mut headers);
     let project = catalog.workplace.with_all_checkouts();
     let mut folders: Vec<&str> = Vec::new();

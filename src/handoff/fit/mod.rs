@@ -13,10 +13,11 @@ mod omissions;
 mod sections;
 
 pub use draft::Draft;
-pub use omissions::{Commands, Omission};
+pub use omissions::Omission;
 
 use std::collections::BTreeMap;
 
+use super::Commands;
 use crate::safety::{Inert, Trusted};
 use allocator::Fate;
 use omissions::Loss;

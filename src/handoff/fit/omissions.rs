@@ -1,21 +1,12 @@
 //! What was left out, and a command for each that brings back the part which matters most.
 
 use super::sections::{Section, Source};
-use crate::facts::Inherited;
-use crate::safety::{Reference, Trusted};
+use crate::handoff::commands::{self, Argument, Commands};
+use crate::safety::Trusted;
 
 /// A command covers at most so many turns. The line before it names the others.
 const MAX_TURNS_IN_COMMAND: usize = 20;
 const MAX_TURNS_NAMED: usize = 8;
-
-/// How a prompt's commands start and end.
-pub struct Commands {
-    pub program: Trusted,
-    pub agent: &'static str,
-    pub reference: Trusted,
-    /// The options that make one page of the output.
-    pub end: Trusted,
-}
 
 pub struct Omission {
     pub what: Trusted,
@@ -28,54 +19,6 @@ pub struct Loss {
     pub hop: Option<usize>,
     pub dropped: Vec<usize>,
     pub shortened: Vec<usize>,
-}
-
-impl Commands {
-    pub fn show(&self, first: usize, last: usize) -> Trusted {
-        self.command(
-            "show",
-            &Trusted::fill(" --turns {}..{} --full", &[&first, &last]),
-        )
-    }
-
-    pub fn diff(&self) -> Trusted {
-        self.command("diff", &Trusted::default())
-    }
-
-    /// The same commands for an earlier session, if that is still in its store.
-    pub fn for_hop(&self, earlier: &Inherited) -> Option<Self> {
-        Some(Self {
-            program: self.program.clone(),
-            agent: earlier.stored_by?.name,
-            reference: Reference::new(&earlier.session_id).argument().for_shell(),
-            end: self.end.clone(),
-        })
-    }
-
-    /// The handoff itself, with these options.
-    pub fn handoff(&self, options: &Trusted) -> Trusted {
-        let Self {
-            program,
-            agent,
-            reference,
-            ..
-        } = self;
-        Trusted::fill("{} {} handoff {} {}", &[program, agent, reference, options])
-    }
-
-    fn command(&self, name: &'static str, options: &Trusted) -> Trusted {
-        Trusted::fill(
-            "{} {} {} {}{} {}",
-            &[
-                &self.program,
-                &self.agent,
-                &name,
-                &self.reference,
-                options,
-                &self.end,
-            ],
-        )
-    }
 }
 
 impl Loss {
@@ -92,10 +35,9 @@ impl Loss {
         let mut what = self.counts();
         let command = match self.section.source {
             Source::Elsewhere => return None,
-            Source::DiffStat => commands.command("diff", &" --stat".into()),
+            Source::DiffStat => commands.first_page("diff", &[Argument::Flag("stat")]),
             Source::Diff => {
-                let all = Trusted::fill(" --turns {}..{}", &[&turns[0], &turns[turns.len() - 1]]);
-                commands.command("diff", &all)
+                commands.first_page("diff", &[commands::turns(turns[0], turns[turns.len() - 1])])
             }
             Source::Show => {
                 if near.len() < turns.len() {

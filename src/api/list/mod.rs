@@ -1,6 +1,8 @@
 //! Listing sessions.
 
-use super::Request;
+mod empty;
+
+use super::{Filter, Request};
 use crate::agents::Scope;
 use crate::base::parallel;
 use crate::base::project::Project;
@@ -9,14 +11,29 @@ use crate::base::warning::Warnings;
 use crate::catalog::{Catalog, Continuations, Extent};
 use crate::facts::{self, Identity};
 use crate::model::Header;
-use crate::safety::{Gate, Inert, InertWarning, printable};
+use crate::safety::{Gate, Inert, InertWarning, Text, Trusted, printable};
 
 /// Which sessions a list or a search goes through.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Selection {
     pub extent: Extent,
     /// Only those that were active in the last so many minutes.
     pub within_min: Option<u64>,
+    pub filter: Filter,
+}
+
+impl Selection {
+    /// Lends `work` the catalog of just these sessions.
+    pub(super) fn with_catalog<T>(&self, request: &Request, work: impl FnOnce(&Catalog) -> T) -> T {
+        let condition = self.filter.condition(request);
+        let catalog = request.catalog(self.within_min);
+        let since = self.filter.since.as_ref().map(Time::millis);
+        work(&Catalog {
+            active_since: catalog.active_since.max(since),
+            condition: Some(&condition),
+            ..catalog
+        })
+    }
 }
 
 printable! {
@@ -26,6 +43,9 @@ printable! {
         pub sessions: Vec<Row>,
         /// If there are none: the sessions that the project had in another folder.
         pub elsewhere: Vec<Row>,
+        /// If there are none of either: why, as far as can be seen.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub hint: Option<Inert>,
         pub warnings: Vec<InertWarning>,
     }
 
@@ -75,7 +95,7 @@ impl Listed {
         if !headers.iter().all(|header| scope.admits(header)) {
             scope = Scope::All;
         }
-        let continuations = Continuations::of(&Vec::from_iter(&headers), scope, env);
+        let continuations = Continuations::of(&Vec::from_iter(&headers), scope, workplace, env);
         let listed = |header: Header| {
             let cwd = header.cwd.as_deref().unwrap_or_default();
             // A folder that is gone may have been a worktree within the one that is left.
@@ -99,14 +119,20 @@ impl Listed {
     }
 }
 
-pub fn list(request: &Request, selection: Selection) -> List {
+pub fn list(request: &Request, selection: &Selection) -> List {
     let gate = &request.gate;
     let mut warnings = Warnings::default();
-    let catalog = request.catalog(selection.within_min);
-    let sessions = Listed::all(catalog.list(selection.extent, &mut warnings), &catalog);
     let mut elsewhere = Vec::new();
-    if sessions.is_empty() && !selection.extent.all_projects {
-        elsewhere = Listed::all(facts::stray_sessions(&catalog), &catalog);
+    let sessions = selection.with_catalog(request, |catalog| {
+        let sessions = Listed::all(catalog.list(selection.extent, &mut warnings), catalog);
+        if sessions.is_empty() && !selection.extent.all_projects && selection.filter.is_empty() {
+            elsewhere = Listed::all(facts::stray_sessions(catalog), catalog);
+        }
+        sessions
+    });
+    let mut hint = None;
+    if sessions.is_empty() && elsewhere.is_empty() {
+        hint = Some(gate.name(&empty::cause(request, selection)));
     }
     let rows = |all: &[Listed]| gate.settled(|| all.iter().map(|it| Row::of(it, gate)).collect());
     List {
@@ -114,6 +140,7 @@ pub fn list(request: &Request, selection: Selection) -> List {
         cwd: gate.path(request.cwd()),
         sessions: rows(&sessions),
         elsewhere: rows(&elsewhere),
+        hint,
         warnings: gate.warnings(&warnings),
     }
 }
@@ -123,6 +150,29 @@ pub(super) fn tool_of(request: &Request) -> &'static str {
 }
 
 impl Row {
+    /// A session on one line, with nothing cut to a width.
+    pub fn line(&self) -> Text {
+        let session = &self.session;
+        let time = session
+            .updated_at
+            .as_ref()
+            .map_or("?".into(), Trusted::from);
+        let title = session.title.clone().unwrap_or_default();
+        let mut text = Text::fill(
+            "{}  {}  [{}]  {}",
+            &[&session.session_id, &time, &session.source, &title],
+        );
+        if self.is_other_checkout
+            && let Some(checkout) = &self.checkout
+        {
+            text.add("  (in the checkout {})", &[checkout]);
+        }
+        for later in &self.continued_in {
+            text.add("  (went on in {} {})", &[&later.tool, &later.session_id]);
+        }
+        text
+    }
+
     pub(super) fn of(listed: &Listed, gate: &Gate) -> Self {
         let header = &listed.header;
         let later_session = |later: &Header| SessionId {

@@ -1,11 +1,12 @@
-//! Choosing a session: a fuzzy filter over a list, with a preview.
+//! Choosing a session: a filter over a list, with a preview.
+
+mod previews;
 
 use std::cmp::Reverse;
-use std::sync::mpsc;
+use std::ops::Range;
 use std::time::Duration;
 
-use foldhash::HashMap;
-use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -16,7 +17,7 @@ use crate::api::preview::{self, Offer};
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::model::Header;
-use crate::safety::Inert;
+use previews::Previews;
 
 const PREVIEW_LINES: usize = 6;
 /// The heading, the filter, the gap before the preview, and the help.
@@ -46,15 +47,12 @@ pub fn pick(request: &Request, among: Option<Vec<Listed>>) -> Result<Option<Head
         let matches = filter(entries, &state.query, &mut matcher);
         state.selected = state.selected.min(matches.len().saturating_sub(1));
         let selected = matches.get(state.selected).map(|entry| &entry.header);
-        let preview = selected.and_then(|header| previews.get(header));
-        screen.draw(&state.lines(
-            &matches,
-            entries.len(),
-            preview.unwrap_or_default(),
-            request,
-        ))?;
+        let visible = matches[state.visible(matches.len())]
+            .iter()
+            .map(|entry| &entry.header);
+        let is_waiting = previews.prepare(selected.into_iter().chain(visible));
+        screen.draw(&state.lines(&matches, entries.len(), &previews, request))?;
 
-        let is_waiting = selected.is_some() && preview.is_none();
         match screen.key(is_waiting.then_some(PREVIEW_POLL))? {
             Key::Accept if selected.is_some() => return Ok(selected.cloned()),
             Key::Cancel => return Ok(None),
@@ -92,11 +90,17 @@ impl State {
         }
     }
 
+    /// The positions of the entries that are on the screen.
+    fn visible(&self, count: usize) -> Range<usize> {
+        let scrolled = (self.selected + 1).saturating_sub(list_height());
+        scrolled..count.min(scrolled + list_height())
+    }
+
     fn lines(
         &self,
         matches: &[&Entry],
         total: usize,
-        preview: &[Inert],
+        previews: &Previews,
         request: &Request,
     ) -> Vec<Line> {
         let gate = request.gate.fresh();
@@ -111,17 +115,22 @@ impl State {
             Line::plain(gate.name(&format!("Filter: {}_", self.query))),
         ];
 
-        let height = screen::size()
-            .rows
-            .saturating_sub(PREVIEW_LINES + OTHER_LINES)
-            .max(1);
-        let preview_start = lines.len() + height + 1;
-        let scrolled = (self.selected + 1).saturating_sub(height);
-        for (position, entry) in matches.iter().enumerate().skip(scrolled).take(height) {
-            lines.push(Line::option(&entry.line, position == self.selected));
+        let preview_start = lines.len() + list_height() + 1;
+        for position in self.visible(matches.len()) {
+            let Entry {
+                header, start, end, ..
+            } = matches[position];
+            let stopped = previews.get(header).map_or("", |preview| preview.stopped);
+            let line = gate.name(&format!("{start}  {stopped:<11}  {end}"));
+            lines.push(Line::option(&line, position == self.selected));
         }
         lines.resize(preview_start, Line::default());
-        lines.extend(preview.iter().cloned().map(Line::plain));
+        if let Some(preview) = matches
+            .get(self.selected)
+            .and_then(|it| previews.get(&it.header))
+        {
+            lines.extend(preview.lines.iter().cloned().map(Line::plain));
+        }
         lines.resize(preview_start + PREVIEW_LINES, Line::default());
         lines.push(Line::help(if self.shows_all {
             "Enter resume · Tab this project · Esc cancel"
@@ -132,9 +141,18 @@ impl State {
     }
 }
 
+fn list_height() -> usize {
+    screen::size()
+        .rows
+        .saturating_sub(PREVIEW_LINES + OTHER_LINES)
+        .max(1)
+}
+
 struct Entry {
     header: Header,
-    line: Inert,
+    /// What stands before why it stopped, and after that.
+    start: String,
+    end: String,
     /// What the filter reads.
     words: String,
 }
@@ -168,16 +186,35 @@ fn entries(offers: Vec<Offer>, with_folders: bool, request: &Request) -> Vec<Ent
             .unwrap_or_default();
         Entry {
             header: listed.header,
-            line: gate.name(&format!("{age:>4}  {agent:<8}  {folder}{went_on}{title}")),
+            start: format!("{age:>4}  {agent:<8}"),
+            end: format!("{folder}{went_on}{title}"),
             words: format!("{title} {agent} {folder} {branch}"),
         }
     };
     offers.into_iter().map(entry).collect()
 }
 
-/// The best match comes first, and among equals the newest.
+/// Those that hold the words, newest first. Only if none does are letters matched apart, as almost
+/// any long title has a short word's letters somewhere.
 fn filter<'a>(entries: &'a [Entry], query: &str, matcher: &mut Matcher) -> Vec<&'a Entry> {
-    let pattern = Pattern::parse(query, CaseMatching::Ignore, Normalization::Smart);
+    let mut matching = |kind| {
+        let pattern = Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, kind);
+        scored(entries, query, &pattern, matcher)
+    };
+    let mut found = matching(AtomKind::Substring);
+    if found.is_empty() {
+        found = matching(AtomKind::Fuzzy);
+        found.sort_by_key(|(score, _)| Reverse(*score));
+    }
+    found.into_iter().map(|(_, entry)| entry).collect()
+}
+
+fn scored<'a>(
+    entries: &'a [Entry],
+    query: &str,
+    pattern: &Pattern,
+    matcher: &mut Matcher,
+) -> Vec<(u32, &'a Entry)> {
     let mut buffer = Vec::new();
     let mut scored = Vec::new();
     for entry in entries {
@@ -189,53 +226,5 @@ fn filter<'a>(entries: &'a [Entry], query: &str, matcher: &mut Matcher) -> Vec<&
             scored.push((score, entry));
         }
     }
-    scored.sort_by_key(|(score, _)| Reverse(*score));
-    scored.into_iter().map(|(_, entry)| entry).collect()
-}
-
-/// Previews are made on another thread, so that a huge session never holds up the keys.
-struct Previews {
-    /// By the ids of their sessions.
-    ready: HashMap<String, Vec<Inert>>,
-    last_asked: Option<String>,
-    questions: mpsc::Sender<Header>,
-    answers: mpsc::Receiver<(String, Vec<Inert>)>,
-}
-
-impl Previews {
-    fn start(request: &Request) -> Self {
-        let (questions, inbox) = mpsc::channel::<Header>();
-        let (outbox, answers) = mpsc::channel();
-        let env = request.env.clone();
-        let settings = request.settings.clone();
-        std::thread::spawn(move || {
-            while let Ok(header) = inbox.recv() {
-                // The user may have moved on, and then only the last question matters.
-                let header = inbox.try_iter().last().unwrap_or(header);
-                let id = header.id.clone();
-                let request = Request::new(&env, settings.clone());
-                let lines = preview::preview(&request, header)
-                    .unwrap_or_else(|error| vec![request.gate.name(&error.message)]);
-                if outbox.send((id, lines)).is_err() {
-                    break;
-                }
-            }
-        });
-        Self {
-            ready: HashMap::default(),
-            last_asked: None,
-            questions,
-            answers,
-        }
-    }
-
-    /// Nothing until the preview is ready.
-    fn get(&mut self, header: &Header) -> Option<&[Inert]> {
-        self.ready.extend(self.answers.try_iter());
-        if !self.ready.contains_key(&header.id) && self.last_asked.as_ref() != Some(&header.id) {
-            self.last_asked = Some(header.id.clone());
-            self.questions.send(header.clone()).ok()?;
-        }
-        self.ready.get(&header.id).map(Vec::as_slice)
-    }
+    scored
 }
