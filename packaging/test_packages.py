@@ -44,7 +44,6 @@ class Packages(unittest.TestCase):
             "UV_OFFLINE": "1",
             "UV_NO_CACHE": "1",
             "UV_PYTHON": sys.executable,
-            "PIP_NO_INDEX": "1",
         }
         if sys.platform == "win32":
             self.environment |= {"SYSTEMROOT": os.environ["SYSTEMROOT"], "TEMP": str(self.home)}
@@ -89,7 +88,8 @@ class Packages(unittest.TestCase):
         self.assert_works(self.bin / PROGRAM)
 
     def test_pipx_installs_the_wheel(self) -> None:
-        self.output(tool("pipx"), "install", "--backend=pip", "--skip-maintenance", self.download("*.whl"))
+        # With pip as its backend, pipx would first have to fetch a recent pip.
+        self.output(tool("pipx"), "install", "--backend=uv", self.download("*.whl"))
         self.assert_works(self.bin / PROGRAM)
 
     def test_pi_is_given_the_path_that_outlasts_an_upgrade(self) -> None:
