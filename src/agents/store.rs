@@ -48,6 +48,12 @@ pub trait Store: Sync {
         false
     }
 
+    /// For a session that is not all in its file: its first records as they are stored, if those
+    /// can be had without reading the rest.
+    fn first_records(&self, _header: &Header) -> Option<String> {
+        None
+    }
+
     /// The files of tool output that the transcripts in `scope` may refer to by name.
     fn stored_outputs(&self, _env: &Env, _scope: Scope) -> Vec<PathBuf> {
         Vec::new()

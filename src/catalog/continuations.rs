@@ -40,7 +40,7 @@ pub struct Continuations<'a> {
 /// A session that may have been given a handoff.
 struct Suspect {
     header: Header,
-    /// Those whose markers are in its bytes. Nothing if its store has no bytes to look at.
+    /// Those whose markers are in its bytes. Nothing if only opening it can tell.
     mentions: Option<Vec<SessionName>>,
     taken_over: OnceLock<Vec<GivenHandoff>>,
 }
@@ -121,14 +121,14 @@ impl<'a> Continuations<'a> {
 impl Suspect {
     fn of(header: Header, is_neighbour: bool) -> Option<Self> {
         let store = agents::of(&header).store?;
-        let mut mentions = None;
-        if store.is_all_in_file(&header) {
-            let names = names_in(&header, is_neighbour).ok()?;
-            if names.is_empty() {
-                return None;
-            }
-            mentions = Some(names);
-        } else if !is_neighbour {
+        let mentions = if store.is_all_in_file(&header) {
+            Some(names_in(&header, is_neighbour).ok()?)
+        } else if is_neighbour {
+            None
+        } else {
+            Some(markers_in(store.first_records(&header)?.as_bytes()))
+        };
+        if mentions.as_ref().is_some_and(Vec::is_empty) {
             return None;
         }
         Some(Self {

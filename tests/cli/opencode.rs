@@ -5,7 +5,7 @@ use std::fs;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{Home, codes, column, strings};
+use crate::support::{Home, Transcript, codes, column, strings};
 
 const DATABASE: &str = ".local/share/opencode/opencode.db";
 
@@ -176,4 +176,21 @@ fn a_database_by_path_gives_its_newest_session_and_warns_of_the_others() {
     let shown = ask(&home, &["show", DATABASE]);
     assert_eq!(shown["title"], "Save notes as JSON");
     assert_eq!(codes(&shown), ["other_sessions_in_file"]);
+}
+
+#[test]
+fn a_session_far_down_the_list_is_known_to_have_taken_work_over() {
+    const NOTES: &str = "/home/dev/notes";
+    let (home, database) = restored("quota");
+    let mut source = Transcript::numbered(1, NOTES);
+    home.add(source.chat(&["Add notes"]));
+    let prompt = ask(&home, &["claude", "handoff"])["prompt"].take();
+    let first_part = json!({"type": "text", "text": prompt}).to_string();
+    let update = "UPDATE part SET data = ?1 WHERE id = (SELECT min(id) FROM part)";
+    database.execute(update, [first_part]).unwrap();
+    for number in (2..12).chain(900..910) {
+        home.add(Transcript::numbered(number, NOTES).chat(&["Something else"]));
+    }
+    let handoff = ask(&home, &["handoff", &source.id]);
+    assert_eq!(column(&handoff["continued_in"], "tool"), ["opencode"]);
 }

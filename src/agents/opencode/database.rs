@@ -110,6 +110,28 @@ pub fn read(path: &Path, which: Which) -> Result<Session> {
     session?.titled_by_first_request()
 }
 
+/// The JSON of a session's first rows, in whichever version's tables it has any.
+pub fn first_records(session: &Header) -> Result<String> {
+    const ROWS: i64 = 24;
+    sqlite::read(&session.path, |database| {
+        let mut records = String::new();
+        for (table, order) in [("part", "id"), ("session_message", "seq")] {
+            if !sqlite::has_column(database, table, "session_id")? {
+                continue;
+            }
+            let mut query = database.prepare(&format!(
+                "SELECT data FROM {table} WHERE rowid IN
+                 (SELECT rowid FROM {table} WHERE session_id = ?1 ORDER BY {order} LIMIT ?2)"
+            ))?;
+            let mut rows = query.query((&session.id, ROWS))?;
+            while let Some(row) = rows.next()? {
+                records += &sqlite::text(row, 0);
+            }
+        }
+        Ok(records)
+    })
+}
+
 fn children(parent: &Header, warnings: &mut Warnings) -> Vec<Subagent> {
     let children = warnings.skip_unreadable(headers(&parent.path, Which::ChildrenOf(&parent.id)));
     let subagent = |child: Header| {

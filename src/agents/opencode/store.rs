@@ -46,6 +46,10 @@ impl Store for OpenCodeStore {
     fn open(&self, _: &Env, header: Header) -> Result<Session> {
         database::read(&header.path, Which::WithId(&header.id))
     }
+
+    fn first_records(&self, header: &Header) -> Option<String> {
+        database::first_records(header).ok()
+    }
 }
 
 /// Whether the old layout has a session in `scope` that no database has.
