@@ -40,6 +40,8 @@ printable! {
         pub left_out: Vec<LeftOutFile>,
         /// Other files that the session changed, and that are not here.
         pub missing: Vec<Inert>,
+        /// Those that are here, but whose changes may be in a base that the checkout lacks.
+        pub not_in_patch: Vec<Inert>,
     }
 
     pub struct CheckoutState {
@@ -79,7 +81,7 @@ impl Sent {
             left_out: left_out
                 .map(|(path, why)| LeftOutFile::new(path, why))
                 .collect(),
-            other_files: packed.other_files,
+            other_files: packed.other_files.len(),
         }
     }
 }
@@ -122,6 +124,7 @@ impl Received {
             }),
             files: files.collect(),
             left_out: left_out.collect(),
+            not_in_patch: comparison.not_in_patch.iter().map(name).collect(),
             missing: comparison.missing.iter().map(name).collect(),
         }
     }

@@ -147,7 +147,7 @@ pub fn prepare<'a>(request: &'a Request, input: Input, options: Options<'a>) -> 
         )),
     };
     let chosen_folder = options.project.or(request.settings.cwd.as_deref());
-    let importer = Importer {
+    let mut importer = Importer {
         env,
         now: &request.now,
         gate: &request.gate,
@@ -161,9 +161,10 @@ pub fn prepare<'a>(request: &'a Request, input: Input, options: Options<'a>) -> 
         only_retitles: options.only_retitles,
     };
     let comparison = match &job {
-        Job::One(session) if !options.only_retitles => compare(session, &importer, &mut warnings)?,
+        Job::One(session) => compare(session, &mut importer, false)?,
         _ => None,
     };
+    let comparison = comparison.filter(|_| !options.only_retitles);
     Ok(Import {
         request,
         importer,
@@ -175,11 +176,12 @@ pub fn prepare<'a>(request: &'a Request, input: Input, options: Options<'a>) -> 
     })
 }
 
-/// Nothing for a session that is not from a bundle.
+/// Nothing for a session that is not from a bundle. At a checkout's top, a subfolder's session is
+/// sent to its own folder, which with `is_patched` may be one that the patch makes.
 fn compare(
     session: &Session,
-    importer: &Importer,
-    warnings: &mut Warnings,
+    importer: &mut Importer,
+    is_patched: bool,
 ) -> Result<Option<Comparison>> {
     let Some(origin) = &session.origin else {
         return Ok(None);
@@ -187,6 +189,19 @@ fn compare(
     let is_chosen = importer.project.is_some();
     let project = importer.project.as_ref().unwrap_or(&importer.here);
     let comparison = Comparison::new(session, origin, project, is_chosen, importer.env)?;
+    let is_at_top = git::checkout_of(project.dir()) == Some(project.dir());
+    if !is_chosen
+        && is_at_top
+        && let Some(folder) = comparison.usable_session_folder(is_patched)
+        && folder != project.dir()
+    {
+        importer.here = Project::new(folder, importer.env);
+    }
+    Ok(Some(comparison))
+}
+
+fn warn_of_folder(comparison: &Comparison, importer: &Importer, warnings: &mut Warnings) {
+    let project = importer.project.as_ref().unwrap_or(&importer.here);
     let here = project.real_name();
     let own_folder = comparison
         .here
@@ -212,7 +227,6 @@ fn compare(
         );
         warnings.add(Code::FolderAssumed, message);
     }
-    Ok(Some(comparison))
 }
 
 fn is_outside_any_project(importer: &Importer) -> bool {
@@ -265,7 +279,7 @@ impl Import<'_> {
     pub fn with_patch(mut self) -> Result<Self> {
         // The checkout may have changed while the user was being asked.
         if let Job::One(session) = &self.job {
-            self.comparison = compare(session, &self.importer, &mut self.warnings)?;
+            self.comparison = compare(session, &mut self.importer, true)?;
         }
         let Some(comparison) = &mut self.comparison else {
             return Err(Error::bad_input("only a bundle has changes to apply").into());
@@ -281,6 +295,9 @@ impl Import<'_> {
     pub fn run(mut self, on_progress: impl Fn() + Sync) -> Result<(Imported, Option<Start>)> {
         let request = self.request;
         let (importer, warnings) = (&mut self.importer, &mut self.warnings);
+        if let Some(comparison) = &self.comparison {
+            warn_of_folder(comparison, importer, warnings);
+        }
         let mut start = None;
         let results = match &mut self.job {
             Job::One(session) => {

@@ -64,6 +64,7 @@ pub enum Code {
     ProjectMoved,
     ClientRunning,
     GitUnavailable,
+    WorkNotHere,
 
     // A patch is not all that the session did, or will not apply.
     ChangeNotRebuilt,
@@ -72,6 +73,7 @@ pub enum Code {
 
     // An export or an import has a catch.
     UncommittedChangesStay,
+    BranchSwitched,
     ContentCapped,
     ImportFailed,
     FolderAssumed,

@@ -8,7 +8,9 @@ const SHORT_ID_BYTES: usize = 12;
 
 pub fn sent(sent: &Sent) -> Text {
     let mut text = Text::default();
-    if !sent.files.is_empty() {
+    if sent.files.is_empty() {
+        text.push(&"The patch is empty: no changes to files travel with the bundle.\n");
+    } else {
         text.add("The patch has {} file(s)", &[&sent.files.len()]);
         if let Some(base) = &sent.base {
             text.add(", against commit {}", &[&short(base)]);
@@ -46,6 +48,12 @@ pub fn received(note: Option<&Inert>, received: &Received) -> Text {
         text.push(&"The session changed these files, which are missing here:\n");
     }
     for path in &received.missing {
+        text.add("  {}\n", &[path]);
+    }
+    if !received.not_in_patch.is_empty() {
+        text.push(&"The session's changes to these files are not in the patch:\n");
+    }
+    for path in &received.not_in_patch {
         text.add("  {}\n", &[path]);
     }
     text
@@ -106,6 +114,9 @@ fn add_position(text: &mut Text, received: &Received) {
         .filter(|_| state == BaseState::Missing)
     {
         text.add(" The sender's remote is {}.", &[remote]);
+    }
+    if state == BaseState::Missing {
+        text.push(&" `git fetch` may bring it.");
     }
     text.push(&"\n");
 }

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::io::files;
 use crate::io::source::Source;
-use crate::model::{Change, Exchange, FileEdit, Replacement};
+use crate::model::{Change, Exchange, FileEdit, History, Replacement};
 
 /// A larger file is not compared.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -40,13 +40,37 @@ pub fn compare(
     };
     let left = content_left(loader, edits)?;
     // That the last edit is still there would not show that nothing else has changed.
-    let is_undone = match &last.change {
-        Change::Replace(replacements) => replacements
-            .last()
-            .is_some_and(|last| !live.text.contains(plain(&last.new).trim())),
-        _ => false,
+    let replacement = match &last.change {
+        Change::Replace(replacements) => replacements.last(),
+        _ => None,
     };
-    Ok(live.state(left.as_deref(), is_undone, rest_of_session))
+    let is_undone = replacement.is_some_and(|it| !live.text.contains(plain(&it.new).trim()));
+    let state = live.state(left.as_deref(), is_undone, rest_of_session.clone());
+    if state != FileState::Unknown {
+        return Ok(state);
+    }
+    if replacement.is_some_and(|it| live.is_as_before(it)) {
+        return Ok(FileState::ChangedSince);
+    }
+    if (left.is_some() || is_undone)
+        && let Some(edit) = edits.last()
+        && let Some(arrival) = arrival_of(edit, loader.history)
+    {
+        return Ok(live.state(left.as_deref(), is_undone, arrival..rest_of_session.end));
+    }
+    Ok(state)
+}
+
+/// When an edit that was made elsewhere was imported. No command of the session changed a file of
+/// this checkout before then. The import of a transcript keeps its source's time, and has none.
+fn arrival_of(edit: &Exchange, history: &History) -> Option<i64> {
+    let notice = history.first_own_turn().checked_sub(1)?;
+    if edit.call.turn >= notice {
+        return None;
+    }
+    let time_of = |index| Some(history.load(index).ok()?.at?.millis());
+    let arrival = time_of(notice)?;
+    (arrival > time_of(notice - 1)?).then_some(arrival)
 }
 
 /// The same for a file that a command was the last to change. `left` is its content, if known.
@@ -102,6 +126,14 @@ impl LiveFile {
         } else {
             FileState::Unknown
         }
+    }
+
+    /// Whether it has the text that `edit` took away, and not what `edit` put there.
+    fn is_as_before(&self, edit: &Replacement) -> bool {
+        let (old, new) = (plain(&edit.old), plain(&edit.new));
+        let only_adds = new.contains(&old);
+        let only_removes = old.contains(&new);
+        !only_adds && self.text.contains(&old) && (only_removes || !self.text.contains(&new))
     }
 
     fn read(project: &Project, relative: &str) -> Option<Self> {

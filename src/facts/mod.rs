@@ -27,7 +27,7 @@ mod task;
 mod todos;
 mod worktree;
 
-pub use chain::{CatchUp, Comeback, Inherited};
+pub use chain::{CatchUp, Comeback, EarlierSession, Inherited, earlier_sessions};
 pub use checks::Check;
 pub use diffs::{FileDiff, net_diffs, net_diffs_in};
 pub use file_state::FileState;
@@ -35,7 +35,7 @@ pub use files::{ChangedFile, EditedFile, edited_files};
 pub use identity::Identity;
 pub use net::{ChangedBy, LineCounts, whole_hunks};
 pub use plan::Plan;
-pub use published::Published;
+pub use published::{Published, commits};
 pub use reports::Report;
 pub use requests::requests;
 pub use site::{Relation, Site, stray_sessions};
@@ -43,7 +43,7 @@ pub use stopped::{Stopped, stopped};
 pub use surroundings::{Live, is_running};
 pub use task::{Step, StepKind, Task};
 pub use todos::{Todo, todos};
-pub use worktree::{Uncommitted, Worktree};
+pub use worktree::{BASE_NOTICE, Uncommitted, Worktree};
 
 use crate::base::env::Env;
 use crate::base::error::Result;

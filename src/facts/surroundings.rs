@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::site::{Relation, Site};
+use super::worktree;
 use crate::agents::{self, Scope};
 use crate::base::env::Env;
 use crate::base::paths;
@@ -22,6 +23,8 @@ pub struct Live {
     /// The session that has the reader's own work now, if the one handed off is not on the way
     /// there.
     readers_work: Option<Header>,
+    /// What the site lacks of work that came in a bundle.
+    lacking: Warnings,
 }
 
 /// The later sessions that took a session's work over.
@@ -84,8 +87,15 @@ impl Live {
         if let Some(reader) = &reader {
             continuations.leave_out(reader);
         }
+        let site = Site::of(session, workplace, env);
+        let mut lacking = Warnings::default();
+        // A checkout that lacks a bundle's base may not be known for its project.
+        if site.own_folder().is_some() || session.origin.is_some() {
+            worktree::warn_of_what_is_lacking(session, site.folder.dir(), &mut lacking);
+        }
         Self {
-            site: Site::of(session, workplace, env),
+            site,
+            lacking,
             went_on: WentOn {
                 directly: continuations.after(header).into_iter().cloned().collect(),
                 through: continuations.way_on(header).into_iter().cloned().collect(),
@@ -98,6 +108,7 @@ impl Live {
     pub fn warn(&self, session: &Header, warnings: &mut Warnings) {
         self.warn_of_folder(session, warnings);
         self.went_on.warn(warnings);
+        warnings.merge(self.lacking.clone());
         if let Some(Header { agent, id, .. }) = &self.readers_work {
             let message = format!(
                 "The work of your own session went on in {agent} {id}, which is not this one. Its \

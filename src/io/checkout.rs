@@ -10,6 +10,7 @@ use std::process::{Output, Stdio};
 
 use super::git;
 use crate::base::error::{Error, Result};
+use crate::base::time::Time;
 
 pub const PLAIN_MODE: &str = "100644";
 pub const EXECUTABLE_MODE: &str = "100755";
@@ -50,10 +51,17 @@ impl Ids {
     }
 }
 
-#[derive(Clone, Copy)]
-pub enum Direction {
-    Forward,
-    Backward,
+pub struct Remote {
+    pub name: String,
+    pub address: String,
+}
+
+/// The checkout left a branch.
+pub struct Departure {
+    /// The branch, or the commit of a detached head.
+    pub from: String,
+    /// Where it stood then.
+    pub commit: String,
 }
 
 impl Checkout {
@@ -87,17 +95,94 @@ impl Checkout {
             .ok()
     }
 
-    /// The newest commit of a remote branch that `head` descends from, or else `head` itself.
-    pub fn last_pushed(&self, head: &str) -> Result<String> {
-        let unpushed = self.line(&["rev-list", "--boundary", head, "--not", "--remotes", "--"])?;
+    /// The newest commit of `remote` that `tip` is or descends from.
+    pub fn last_pushed(&self, tip: &str, remote: &Remote) -> Result<Option<String>> {
+        let branches = format!("--remotes={}/*", remote.name);
+        let unpushed = self.line(&["rev-list", "--boundary", tip, "--not", &branches, "--"])?;
+        if unpushed.is_empty() {
+            return Ok(Some(tip.to_owned()));
+        }
         let pushed: Vec<&str> = unpushed
             .lines()
             .filter_map(|line| line.strip_prefix('-'))
             .collect();
         if pushed.is_empty() {
-            return Ok(head.to_owned());
+            return Ok(None);
         }
         self.line(&[&["rev-list", "--date-order", "-1"], &pushed[..], &["--"]].concat())
+            .map(Some)
+    }
+
+    /// The oldest commit on the way to `tip` that changed one of `paths` at `time` or later. No
+    /// path may have a line break.
+    pub fn first_commit_to(
+        &self,
+        paths: &[String],
+        time: &Time,
+        tip: &str,
+    ) -> Result<Option<String>> {
+        let since = format!("--max-age={}", seconds_of(time));
+        let input = format!("{tip}\n--\n{}\n", paths.join("\n"));
+        let list = [
+            "--literal-pathspecs",
+            "rev-list",
+            "--first-parent",
+            &since,
+            "--stdin",
+        ];
+        let newest_first = text_of(self.run(&list, &input)?)?;
+        Ok(newest_first.lines().last().map(str::to_owned))
+    }
+
+    pub fn parent_of(&self, commit: &str) -> Option<String> {
+        self.line(&["rev-parse", "--quiet", "--verify", &format!("{commit}^")])
+            .ok()
+    }
+
+    /// The newest commit that both `commit` and the head have.
+    pub fn fork_point(&self, commit: &str) -> Option<String> {
+        self.line(&["merge-base", commit, "HEAD"]).ok()
+    }
+
+    /// Nothing if git remembers no switch at `time` or later.
+    pub fn first_departure_since(&self, time: &Time) -> Option<Departure> {
+        let oldest_first = self.reflog("HEAD");
+        oldest_first.windows(2).find_map(|pair| {
+            let moved = pair[1].message.strip_prefix("checkout: moving from ")?;
+            let (from, to) = moved.split_once(" to ")?;
+            (from != to && pair[1].seconds >= seconds_of(time)).then(|| Departure {
+                from: from.into(),
+                commit: pair[0].commit.clone(),
+            })
+        })
+    }
+
+    /// Whether there is a stash that was made on `branch` at `time` or later.
+    pub fn has_stashed_on(&self, branch: Option<&str>, time: &Time) -> bool {
+        let branch = branch.unwrap_or("(no branch)");
+        let starts = [format!("WIP on {branch}:"), format!("On {branch}:")];
+        self.reflog("refs/stash").iter().any(|stash| {
+            stash.seconds >= seconds_of(time)
+                && starts.iter().any(|it| stash.message.starts_with(it))
+        })
+    }
+
+    /// Oldest first. It is empty if git keeps none.
+    fn reflog(&self, name: &str) -> Vec<ReflogEntry> {
+        let log = [
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--walk-reflogs",
+            "--date=unix",
+        ];
+        let records = self.records(&[&log[..], &["--format=%H %gd %gs", name, "--"]].concat());
+        let records = records.unwrap_or_default();
+        records
+            .iter()
+            .rev()
+            .filter_map(|it| ReflogEntry::parse(it))
+            .collect()
     }
 
     pub fn has_commit(&self, id: &str) -> bool {
@@ -106,20 +191,27 @@ impl Checkout {
     }
 
     pub fn head_descends_from(&self, id: &str) -> bool {
-        self.line(&["merge-base", "--is-ancestor", id, "HEAD"])
+        self.descends_from("HEAD", id)
+    }
+
+    pub fn descends_from(&self, commit: &str, ancestor: &str) -> bool {
+        self.line(&["merge-base", "--is-ancestor", ancestor, commit])
             .is_ok()
     }
 
-    /// The addresses of the remotes. The branch's own comes first, and then `origin`.
-    pub fn remotes(&self) -> Result<Vec<String>> {
-        let own = self
-            .branch()
-            .and_then(|branch| self.setting(&format!("branch.{branch}.remote")));
+    /// That of `branch` comes first, and then `origin`.
+    pub fn remotes(&self, branch: Option<&str>) -> Result<Vec<Remote>> {
+        let own = branch.and_then(|branch| self.setting(&format!("branch.{branch}.remote")));
         let names = self.line(&["remote"])?;
         let mut names: Vec<&str> = names.lines().collect();
         names.sort_by_key(|name| (Some(*name) != own.as_deref(), *name != "origin"));
-        let address = |name| self.line(&["remote", "get-url", "--", name]).ok();
-        Ok(names.into_iter().filter_map(address).collect())
+        let remote = |name: &str| {
+            Some(Remote {
+                address: self.line(&["remote", "get-url", "--", name]).ok()?,
+                name: name.into(),
+            })
+        };
+        Ok(names.into_iter().filter_map(remote).collect())
     }
 
     /// Whether the disk can tell an executable file from another.
@@ -172,10 +264,18 @@ impl Checkout {
             paths.extend(record.get(STATE_BYTES..).map(str::to_owned));
         }
         if let Some(base) = base {
-            let commits = ["diff-tree", "-r", "-z", "--name-only", base, "HEAD", "--"];
-            paths.extend(self.records(&commits)?);
+            paths.extend(self.changed_between(Some(base), "HEAD")?);
         }
         Ok(paths)
+    }
+
+    /// The files in which two commits differ. Without `old`, that is all of `new`'s.
+    pub fn changed_between(&self, old: Option<&str>, new: &str) -> Result<BTreeSet<String>> {
+        let Some(old) = old else {
+            return Ok(self.tree(Some(new))?.into_keys().collect());
+        };
+        let paths = self.records(&["diff-tree", "-r", "-z", "--name-only", old, new, "--"])?;
+        Ok(paths.into_iter().collect())
     }
 
     /// Those of `paths` that a rule ignores, be they tracked or not. None may lie behind a link.
@@ -224,12 +324,28 @@ impl Checkout {
         bytes_of(self.run(&["cat-file", "blob", id], "")?).map(Some)
     }
 
-    /// Succeeds if the patch could be applied. It changes nothing.
-    pub fn try_patch(&self, patch: &str, direction: Direction) -> Result<()> {
-        match direction {
-            Direction::Forward => self.run_apply(patch, &["--check"]),
-            Direction::Backward => self.run_apply(patch, &["--check", "--reverse"]),
+    /// A three-way merge of texts, made outside the checkout. A conflict is an error.
+    pub fn merge(&self, ours: &str, ancestor: &str, theirs: &str) -> Result<String> {
+        let failed = |cause| Error::writing(&std::env::temp_dir(), cause);
+        let folder = tempfile::tempdir().map_err(failed)?;
+        let mut copies = Vec::new();
+        for (name, text) in [("ours", ours), ("ancestor", ancestor), ("theirs", theirs)] {
+            let path = folder.path().join(name);
+            std::fs::write(&path, text).map_err(failed)?;
+            copies.push(path.to_string_lossy().into_owned());
         }
+        text_of(self.run(
+            &["merge-file", "-p", &copies[0], &copies[1], &copies[2]],
+            "",
+        )?)
+    }
+
+    pub fn can_apply(&self, patch: &str) -> bool {
+        self.run_apply(patch, &["--check"]).is_ok()
+    }
+
+    pub fn can_revert(&self, patch: &str) -> bool {
+        self.run_apply(patch, &["--check", "--reverse"]).is_ok()
     }
 
     /// Changes the files, and leaves the index as it is.
@@ -286,6 +402,29 @@ impl Entry {
             id: id.into(),
         }
     }
+}
+
+struct ReflogEntry {
+    commit: String,
+    seconds: i64,
+    message: String,
+}
+
+impl ReflogEntry {
+    /// From `HASH NAME@{SECONDS} MESSAGE`.
+    fn parse(record: &str) -> Option<Self> {
+        let (commit, rest) = record.split_once(' ')?;
+        let (seconds, message) = rest.split_once("@{")?.1.split_once("} ")?;
+        Some(Self {
+            commit: commit.into(),
+            seconds: seconds.parse().ok()?,
+            message: message.into(),
+        })
+    }
+}
+
+fn seconds_of(time: &Time) -> i64 {
+    time.millis().div_euclid(1000)
 }
 
 /// A record of `ls-tree` or `ls-files` has some words, a tab and a path.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::changes::{self, Gathered, Packed};
+use super::changes::{self, Gathered, Packed, Switch, Work};
 use super::messages::{self, Messages};
 use super::paths::PathRewriter;
 use super::rewrite::Rewriter;
@@ -25,6 +25,7 @@ use crate::safety::{Gate, Inert, TagEscaper};
 const REQUESTS_IN_SUMMARY: usize = 5;
 const SUMMARY_CHARS: usize = 500;
 const SLUG_CHARS: usize = 30;
+const MAX_STAYING_NAMED: usize = 5;
 
 pub struct Export<'a> {
     session: &'a Session,
@@ -86,22 +87,25 @@ impl<'a> Export<'a> {
             rewriter.gate = owner::hidden_by(gate, project, env);
         }
         let files = facts::edited_files(session, warnings)?;
-        let to_send = if contents.with_changes {
-            &files[..]
-        } else {
-            &[]
-        };
+        // Nothing of the earlier sessions is written, so their secrets do not count as removed.
+        let apart = gate.apart();
+        let earlier = facts::earlier_sessions(session, env, &apart, warnings)?;
+        for earlier in &earlier {
+            learn_secrets(earlier.session(), &apart, now)?;
+        }
+        rewriter.gate.learn_like(&apart);
+        let work = Work::of(session, &earlier, warnings)?;
         let mut gathered = None;
         match contents
             .checkout
-            .map(|top| Gathered::read(top, session, to_send, env))
+            .map(|top| Gathered::read(top, session, &work, contents.with_changes, env))
         {
             Some(Ok(read)) => gathered = Some(read),
             Some(Err(cause)) => {
                 let message = format!("The bundle has no patch and no base commit: {cause}.");
                 warnings.add(Code::GitUnavailable, message);
             }
-            None if files.is_empty() => {}
+            None if work.files.is_empty() => {}
             None => warnings.add(
                 Code::UncommittedChangesStay,
                 "The bundle has no patch, as this is not a git checkout that the session worked \
@@ -157,9 +161,13 @@ impl<'a> Export<'a> {
         self.packed.as_ref()
     }
 
-    /// Counts the checkout's changes that the written bundle lacks.
+    /// Tells the sender of the checkout's changes that the written bundle lacks.
     pub fn warn_of_changes_that_stay(&self, warnings: &mut Warnings) {
-        let mut warn = |count, message| {
+        let Some(gathered) = &self.gathered else {
+            return;
+        };
+        self.warn_of_switch(gathered, warnings);
+        let mut warn = |count, message: &str| {
             warnings.add_count(Code::UncommittedChangesStay, count, message);
         };
         if let Some(packed) = &self.packed {
@@ -167,16 +175,43 @@ impl<'a> Export<'a> {
                 packed.left_out.len(),
                 "{} file(s) that the session changed are not in the patch.",
             );
-            warn(
-                packed.other_files,
-                "{} other file(s) with uncommitted or unpushed changes stay behind, as the \
-                 session does not show that it changed them.",
+            let message = format!(
+                "{{}} other file(s) with uncommitted or unpushed changes stay behind, as the \
+                 session does not show that it changed them: {}.",
+                first_few(&packed.other_files)
             );
-        } else if let Some(gathered) = &self.gathered {
-            warn(
-                gathered.changed.len(),
-                "{} file(s) with uncommitted or unpushed changes stay behind.",
+            warn(packed.other_files.len(), &message);
+        } else {
+            let message = format!(
+                "{{}} file(s) with uncommitted or unpushed changes stay behind: {}.",
+                first_few(&Vec::from_iter(gathered.changed.iter().cloned()))
             );
+            warn(gathered.changed.len(), &message);
+        }
+    }
+
+    fn warn_of_switch(&self, gathered: &Gathered, warnings: &mut Warnings) {
+        let Some(Switch {
+            from,
+            has_work_followed,
+        }) = &gathered.switch
+        else {
+            return;
+        };
+        let went_on_here =
+            gathered.branch.is_some() && gathered.branch == self.session.header.branch;
+        if !has_work_followed {
+            let message = format!(
+                "The session worked on {from}, which is no longer checked out, so no changes were \
+                 sent. Go back to it, restore any stash, and export again."
+            );
+            warnings.add(Code::BranchSwitched, message);
+        } else if !went_on_here {
+            let message = format!(
+                "The session worked on {from}, and the checkout has left it. None of the work was \
+                 found to have stayed there, so its files are taken as they are here."
+            );
+            warnings.add(Code::BranchSwitched, message);
         }
     }
 
@@ -327,4 +362,30 @@ impl<'a> Export<'a> {
         let (day, _) = self.now.as_str().split_once('T').unwrap_or_default();
         format!("session-{day}-{slug}")
     }
+}
+
+/// Has `gate` meet all of `session`, as an export of that one would.
+fn learn_secrets(session: &Session, gate: &Gate, now: &Time) -> Result<()> {
+    let rewriter = Rewriter {
+        gate: gate.clone(),
+        paths: Default::default(),
+        is_for_agent: false,
+        losses: Default::default(),
+    };
+    let messages = Messages {
+        history: &session.history,
+        pieces: order::pieces(&session.history, &[], None)?,
+        rewriter: &rewriter,
+        with_thinking: false,
+        start: messages::start_of(session, now),
+    };
+    messages.each(|_| Ok(()))
+}
+
+fn first_few(paths: &[String]) -> String {
+    if paths.len() <= MAX_STAYING_NAMED {
+        return paths.join(", ");
+    }
+    let (named, others) = paths.split_at(MAX_STAYING_NAMED);
+    format!("{} and {} more", named.join(", "), others.len())
 }

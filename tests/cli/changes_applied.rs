@@ -184,7 +184,8 @@ fn a_session_of_a_subfolder_has_paths_from_the_top() {
     assert_eq!(team.bundle()["repository"]["folder"], "lib");
 
     let at_top = team.import(&["--dry-run"]);
-    assert_eq!(codes(&at_top), ["folder_assumed"]);
+    assert_eq!(codes(&at_top), [""; 0]);
+    assert!(strings(&at_top["sessions"][0]["path"]).contains("shop-lib/"));
     assert_eq!(at_top["changes"]["missing"], json!([]));
     assert!(
         team.refusal(&["--project", "lib"])

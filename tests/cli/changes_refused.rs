@@ -241,29 +241,54 @@ fn the_patch_is_undone_if_the_session_cannot_be_written() {
     assert!(!team.colleague.dir.join("src").exists());
 }
 
+const NOBODY: u32 = 65534;
+
+/// A copy of the program that any account may run.
+fn program_in(home: &Home) -> String {
+    let program = home.path.join("reader");
+    if fs::hard_link(env!("CARGO_BIN_EXE_reader"), &program).is_err() {
+        let mut copy = Command::new("cp");
+        copy.arg(env!("CARGO_BIN_EXE_reader")).arg(&program);
+        assert!(copy.status().unwrap().success());
+    }
+    program.to_str().unwrap().into()
+}
+
+#[test]
+fn a_read_only_checkout_is_named_as_the_cause() {
+    let team = half_done();
+    let colleague = &team.colleague;
+    fs::copy(team.bundle_path(), colleague.home.path.join("bundle.json")).unwrap();
+    let import = ["import", "../bundle.json", "--apply"];
+    let mut command = colleague.command(&program_in(&colleague.home), &import);
+    if colleague.dir.metadata().unwrap().uid() == 0 {
+        colleague.shell(&format!("chown {NOBODY} .. && chown -R {NOBODY} ."));
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    colleague.shell("chmod 555 .");
+    let output = command.output().unwrap();
+    colleague.shell("chmod 755 .");
+    let error = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(
+        error.contains("shop: permission denied") && error.contains("sandbox"),
+        "{error}"
+    );
+    assert_eq!(colleague.read("a.txt"), LINES);
+}
+
 #[test]
 fn a_forbidden_write_gets_a_hint() {
-    const NOBODY: u32 = 65534;
     let home = Home::new();
     let bundle = fs::read(fixture_path("stored-0.1.0/bundle-1.0.json")).unwrap();
     home.write("bundle.json", bundle);
     // Root may write anywhere, so it runs the program as an account that may only read it.
     let is_root = home.path.metadata().unwrap().uid() == 0;
-    let program = home.path.join("reader");
-    if fs::hard_link(env!("CARGO_BIN_EXE_reader"), &program).is_err() {
-        let mut copy = Command::new("cp");
-        assert!(
-            copy.arg(env!("CARGO_BIN_EXE_reader"))
-                .arg(&program)
-                .status()
-                .unwrap()
-                .success()
-        );
-    }
+    let program = program_in(&home);
     let set_mode = |mode| fs::set_permissions(&home.path, PermissionsExt::from_mode(mode)).unwrap();
     set_mode(0o555);
     let errors = ["export", "import"].map(|action| {
-        let mut command = home.command(program.to_str().unwrap());
+        let mut command = home.command(&program);
         if is_root {
             command.uid(NOBODY).gid(NOBODY);
         }

@@ -17,7 +17,8 @@ fn left_out(report: &Value) -> Vec<String> {
 fn the_sessions_unpushed_and_uncommitted_changes_travel_and_no_others() {
     let mut team = Team::new();
     let base = team.sender.git(&["rev-parse", "HEAD"]);
-    team.sender.git(&["switch", "-q", "-c", "refunds"]);
+    team.sender
+        .shell("GIT_COMMITTER_DATE=2026-01-02T00:00:00Z git switch -qc refunds");
     team.edit("a.txt", LINES.replace("2\n", "two\n"));
     team.sender.write("committed.txt", "NOT THE SESSION'S");
     team.sender.commit();

@@ -44,7 +44,11 @@ impl Team {
         for (path, content) in files {
             sender.write(path, content);
         }
-        sender.commit();
+        // It is older than the session.
+        sender.shell(
+            "git add -A && GIT_COMMITTER_DATE=2026-01-01T00:00:00Z \
+             git commit -q --allow-empty -m work",
+        );
         sender.git(&["push", "-q", "-u", "origin", "main"]);
         colleague.git(&["clone", "-q", remote, "."]);
         let mut session = Transcript::numbered(1, sender.dir.to_str().unwrap());

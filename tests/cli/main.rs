@@ -4,6 +4,8 @@ mod budget;
 #[cfg(unix)]
 mod changes_applied;
 #[cfg(unix)]
+mod changes_followed;
+#[cfg(unix)]
 mod changes_refused;
 #[cfg(unix)]
 mod changes_sent;

@@ -1,7 +1,10 @@
 //! The earlier sessions of a chain of handoffs: the user's words in them, and their work.
 
 mod copies;
+mod earlier;
 mod hops;
+
+pub use earlier::{EarlierSession, earlier_sessions};
 
 use super::files::{self, ChangedFile};
 use super::{Check, Live, Plan, Published, Said, Todo};

@@ -1,7 +1,10 @@
 //! The live state of the repository that the caller is in.
 
+mod arrival;
 mod commits;
 mod status;
+
+pub use arrival::{BASE_NOTICE, warn_of_what_is_lacking};
 
 use std::path::{Path, PathBuf};
 

@@ -43,6 +43,7 @@ impl Comparison {
             patch += &file.text;
         }
         if let Err(cause) = here.checkout.apply(&patch).and_then(|()| self.verify(top)) {
+            let cause = undo.unwritable_folder().unwrap_or(cause);
             let message = format!("the patch was not applied: {cause}");
             return Err(undo.because_of(Error::new(ErrorKind::Unwritable, message)));
         }
@@ -83,6 +84,16 @@ impl Undo {
             path,
         });
         Ok(())
+    }
+
+    /// Git does not say why it could not make a folder or replace a file.
+    fn unwritable_folder(&self) -> Option<Error> {
+        let old_files = self.old_files.iter().map(|file| &file.path);
+        old_files.chain(&self.new_files).find_map(|path| {
+            let folder = path.ancestors().skip(1).find(|it| it.is_dir())?;
+            let cause = tempfile::tempfile_in(folder).err()?;
+            Some(Error::writing(folder, cause.kind()))
+        })
     }
 
     /// Puts everything back. It returns `error`, which then names any file that is stuck.

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::disk::OnDisk;
 use super::fit::{FileFit, fits};
-use super::patch::{self, FilePatch};
+use super::patch::{self, ChangeKind, FilePatch};
 use super::{names, remote};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::base::paths;
 use crate::base::project::Project;
 use crate::base::warning::Warnings;
 use crate::facts;
@@ -29,6 +31,8 @@ pub struct Comparison {
     pub files: Vec<(FilePatch, FileFit)>,
     /// Other files that the session changed, and that are not here.
     pub missing: Vec<String>,
+    /// The session's other changed files that the patch lacks, if the checkout lacks the base too.
+    pub not_in_patch: Vec<String>,
     /// Why the patch cannot be applied.
     pub refusal: Option<Error>,
 }
@@ -67,6 +71,7 @@ impl Comparison {
             here: None,
             files: Vec::new(),
             missing: Vec::new(),
+            not_in_patch: Vec::new(),
             refusal: None,
         };
         let (files, damage) = match patch::parse(origin.patch.as_deref().unwrap_or_default()) {
@@ -76,13 +81,15 @@ impl Comparison {
         let has_files = !files.is_empty();
         comparison.files = files.into_iter().map(|it| (it, FileFit::Unknown)).collect();
         let within = is_confined.then(|| project.dir());
-        let problem = comparison.look_at(project.dir(), within, origin, env).err();
+        let problem = comparison
+            .look_at(project.dir(), within, session, origin, env)
+            .err();
         let cause = damage.or(problem.filter(|_| has_files));
         comparison.refusal = cause.map(|cause| Error {
             message: format!("the patch cannot be applied: {}", cause.message),
             ..cause
         });
-        comparison.missing = comparison.absent_files(session, origin, project, env)?;
+        comparison.add_other_files(session, origin, project, env)?;
         Ok(comparison)
     }
 
@@ -91,11 +98,32 @@ impl Comparison {
         self.refusal.is_none() && self.files.iter().any(|(_, it)| *it == FileFit::Applicable)
     }
 
+    /// The session's folder, if it is here, or with `is_patched` if the patch makes it.
+    pub fn usable_session_folder(&self, is_patched: bool) -> Option<&Path> {
+        let here = self.here.as_ref()?;
+        let (top, folder) = (here.checkout.top(), here.session_folder.as_deref()?);
+        let within = paths::normalize(&folder.strip_prefix(top).ok()?.to_string_lossy());
+        let is_made = self.files.iter().any(|(file, _)| {
+            file.kind == ChangeKind::Added && names::is_within(&file.path, &within)
+        });
+        let is_usable = match OnDisk::at(top, &within, &Tree::new()).ok()? {
+            OnDisk::Folder => true,
+            OnDisk::Nothing => is_patched && is_made,
+            _ => false,
+        };
+        is_usable.then_some(folder)
+    }
+
+    fn base(&self) -> Option<BaseState> {
+        self.here.as_ref()?.base
+    }
+
     /// Finds out as much as it can. An error says why the patch cannot be applied in `folder`.
     fn look_at(
         &mut self,
         folder: &Path,
         within: Option<&Path>,
+        session: &Session,
         origin: &Origin,
         env: &Env,
     ) -> Result<()> {
@@ -112,9 +140,11 @@ impl Comparison {
             _ if checkout.head_descends_from(base) => BaseState::Ancestor,
             _ => BaseState::Elsewhere,
         });
+        let shared_commit = last_shared_commit(session, origin, &checkout);
         let is_same_repository = base.is_some_and(|base| base != BaseState::Missing)
             || shares_remote(origin, &checkout, env)?
-            || self.shares_file(&head_files);
+            || self.shares_file(&head_files)
+            || shared_commit.is_some();
         let own_folder = origin.folder.as_deref().filter(|_| is_same_repository);
         let own_folder = own_folder.filter(|it| it.is_empty() || names::fault_of(it).is_none());
         let here = self.here.insert(Here {
@@ -136,9 +166,20 @@ impl Comparison {
             return Err(error.with_hint("Run `git fetch`, or name a clone with --project."));
         }
         let patches = Vec::from_iter(self.files.iter().map(|(file, _)| file));
-        let fits = fits(&patches, &here.checkout, &head_files, within.unwrap_or(top))?;
-        for ((_, fit), found) in self.files.iter_mut().zip(fits) {
-            *fit = found;
+        let checkout = &here.checkout;
+        let shared = checkout.tree(shared_commit.as_deref())?;
+        let fits = fits(
+            &patches,
+            checkout,
+            &head_files,
+            &shared,
+            within.unwrap_or(top),
+        )?;
+        for ((file, fit), found) in self.files.iter_mut().zip(fits) {
+            *fit = found.fit;
+            if let Some(merged) = found.merged {
+                file.text = merged;
+            }
         }
         self.obstacles().map_or(Ok(()), Err)
     }
@@ -162,7 +203,16 @@ impl Comparison {
             causes.push(format!("and {more} more"));
         }
         let hint = self.files.iter().find_map(|(_, fit)| match fit {
-            FileFit::LocalChanges => Some("Commit or stash the local changes first."),
+            FileFit::LocalChanges => Some(
+                "Put the local changes aside with `git stash --include-untracked`, and import \
+                 again. If an earlier bundle of this work made them, this one replaces them.",
+            ),
+            FileFit::Missing | FileFit::Conflicts if self.base() == Some(BaseState::Missing) => {
+                Some(
+                    "Run `git fetch`, and check out the bundle's base commit. An import without \
+                 --apply names it.",
+                )
+            }
             FileFit::Missing | FileFit::Conflicts => Some(
                 "Check out the bundle's base commit first. An import without --apply names it.",
             ),
@@ -178,13 +228,13 @@ impl Comparison {
     }
 
     /// Only paths within the project or its checkout are looked at.
-    fn absent_files(
-        &self,
+    fn add_other_files(
+        &mut self,
         session: &Session,
         origin: &Origin,
         project: &Project,
         env: &Env,
-    ) -> Result<Vec<String>> {
+    ) -> Result<()> {
         let here = self.here.as_ref();
         let top = here.map_or(project.dir(), |here| here.checkout.top());
         let folder = here.and_then(|here| here.session_folder.as_deref());
@@ -194,27 +244,49 @@ impl Comparison {
         let in_patch = self.files.iter().map(|(file, _)| &file.path);
         let told = Vec::from_iter(in_patch.chain(origin.left_out.iter().map(|it| &it.path)));
 
-        let mut absent = Vec::new();
+        let is_told = |path: &str| {
+            told.iter()
+                .any(|it| *it == path || names::is_within(it, path))
+        };
+        let lacks_base = matches!(self.base(), Some(BaseState::Missing | BaseState::Elsewhere));
+
         for file in facts::edited_files(session, &mut Warnings::default())? {
-            if !file.is_removed
-                && let Some(path) = whole.relative(&rewriter.whole_path(&file.path))
-                && top.join(&path).symlink_metadata().is_err()
-                && !told
-                    .iter()
-                    .any(|it| **it == path || names::is_within(it, &path))
-            {
-                absent.push(path);
+            let path = whole.relative(&rewriter.whole_path(&file.path));
+            let Some(path) = path.filter(|path| !is_told(path)) else {
+                continue;
+            };
+            let is_here = top.join(&path).symlink_metadata().is_ok();
+            if !is_here && !file.is_removed {
+                self.missing.push(path);
+            } else if is_here && lacks_base {
+                self.not_in_patch.push(path);
             }
         }
-        absent.sort();
-        Ok(absent)
+        self.missing.sort();
+        self.not_in_patch.sort();
+        Ok(())
     }
+}
+
+/// The last of the session's commits since the base that the checkout has. A merge from there does
+/// not take the session's own earlier changes for someone else's.
+fn last_shared_commit(session: &Session, origin: &Origin, checkout: &Checkout) -> Option<String> {
+    facts::commits(session).into_iter().find(|id| {
+        id.bytes().all(|it| it.is_ascii_hexdigit())
+            && checkout.head_descends_from(id)
+            && origin
+                .base
+                .as_ref()
+                .is_none_or(|base| checkout.descends_from(id, base))
+    })
 }
 
 fn shares_remote(origin: &Origin, checkout: &Checkout, env: &Env) -> Result<bool> {
     let Some(theirs) = &origin.remote else {
         return Ok(false);
     };
-    let ours = checkout.remotes()?;
-    Ok(ours.iter().any(|ours| remote::is_same(ours, theirs, env)))
+    let ours = checkout.remotes(None)?;
+    Ok(ours
+        .iter()
+        .any(|ours| remote::is_same(&ours.address, theirs, env)))
 }

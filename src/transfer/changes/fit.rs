@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::disk::OnDisk;
+use super::merge::{Merged, Ours, merge};
 use super::names;
 use super::patch::{ChangeKind, FilePatch};
 use crate::base::error::Result;
 use crate::base::warning::Warnings;
-use crate::io::checkout::{Checkout, Direction, Ids, Index, Tree};
+use crate::io::checkout::{Checkout, Ids, Index, Tree};
 use crate::io::files;
 
 /// Its name in snake case is a file's `state` in JSON.
@@ -47,23 +48,34 @@ impl FileFit {
     }
 }
 
-/// The fit of each of `files`, which must lie `within` a folder. `head` is the last commit's tree.
+pub struct Fitted {
+    pub fit: FileFit,
+    /// What to apply in place of the file's own section, if it had to be merged.
+    pub merged: Option<String>,
+}
+
+/// The fit of each of `files`, which must lie `within` a folder. `head` is the last commit's tree,
+/// and `shared` that of the last of the session's commits that the checkout has.
 pub fn fits(
     files: &[&FilePatch],
     checkout: &Checkout,
     head: &Tree,
+    shared: &Tree,
     within: &Path,
-) -> Result<Vec<FileFit>> {
-    let judge = Judge::new(files, checkout, head, within)?;
-    let mut fits: Vec<FileFit> = files.iter().map(|file| judge.fit_of(file)).collect();
+) -> Result<Vec<Fitted>> {
+    let judge = Judge::new(files, checkout, head, shared, within)?;
+    let mut fits: Vec<Fitted> = files.iter().map(|file| judge.fit_of(file)).collect();
 
     // Git tries them all at once, and only if that fails one by one.
-    let applicable = files.iter().zip(&fits);
-    let applicable = applicable.filter(|(_, fit)| **fit == FileFit::Applicable);
-    let patch: String = applicable.map(|(file, _)| &*file.text).collect();
-    if !judge.applies(&patch, Direction::Forward) {
-        for (file, fit) in files.iter().zip(&mut fits) {
-            if *fit == FileFit::Applicable && !judge.applies(&file.text, Direction::Forward) {
+    let mut applicable = Vec::new();
+    for (file, Fitted { fit, merged }) in files.iter().zip(&mut fits) {
+        if *fit == FileFit::Applicable {
+            applicable.push((merged.as_deref().unwrap_or(&file.text), fit));
+        }
+    }
+    if !checkout.can_apply(&String::from_iter(applicable.iter().map(|(text, _)| *text))) {
+        for (text, fit) in applicable {
+            if !checkout.can_apply(text) {
                 *fit = FileFit::Conflicts;
             }
         }
@@ -74,6 +86,7 @@ pub fn fits(
 struct Judge<'a> {
     checkout: &'a Checkout,
     head: &'a Tree,
+    shared: &'a Tree,
     within: &'a Path,
     index: Index,
     has_modes: bool,
@@ -88,6 +101,7 @@ impl<'a> Judge<'a> {
         files: &[&'a FilePatch],
         checkout: &'a Checkout,
         head: &'a Tree,
+        shared: &'a Tree,
         within: &'a Path,
     ) -> Result<Self> {
         let index = checkout.index()?;
@@ -107,34 +121,59 @@ impl<'a> Judge<'a> {
             has_modes: checkout.has_modes(),
             checkout,
             head,
+            shared,
             within,
             index,
             on_disk,
         })
     }
 
-    fn fit_of(&self, file: &FilePatch) -> FileFit {
+    fn fit_of(&self, file: &FilePatch) -> Fitted {
         let path = file.path.as_str();
         let on_disk = self.on_disk[path];
+        let unmerged = |fit| Fitted { fit, merged: None };
         if !self.checkout.top().join(path).starts_with(self.within) {
-            FileFit::OutsideProject
+            return unmerged(FileFit::OutsideProject);
         } else if on_disk == OnDisk::Link {
-            FileFit::Symlink
+            return unmerged(FileFit::Symlink);
         } else if on_disk == OnDisk::OtherRepository {
-            FileFit::OtherRepository
+            return unmerged(FileFit::OtherRepository);
         } else if self.is_already_there(file) {
-            FileFit::AlreadyThere
-        } else if self.ignored.contains(path) && !self.index.files.contains_key(path) {
+            return unmerged(FileFit::AlreadyThere);
+        }
+        let other = self.other_version(file);
+        let merged = match other.as_ref().and_then(|it| merge(file, it, self.checkout)) {
+            Some(Merged::Unchanged) => return unmerged(FileFit::AlreadyThere),
+            Some(Merged::Section(section)) => Some(section),
+            None => None,
+        };
+        let fit = if self.ignored.contains(path) && !self.index.files.contains_key(path) {
             FileFit::Ignored
         } else if self.has_local_changes(path) {
             FileFit::LocalChanges
         } else if file.kind != ChangeKind::Added && !on_disk.is_file() {
             FileFit::Missing
-        } else if self.has_no_room(path) {
+        } else if self.has_no_room(path) || (other.is_some() && merged.is_none()) {
             FileFit::Conflicts
         } else {
             FileFit::Applicable
-        }
+        };
+        Fitted { fit, merged }
+    }
+
+    /// The file that is here, if the patch was made for other content.
+    fn other_version(&self, file: &FilePatch) -> Option<Ours<'_>> {
+        let path = file.path.as_str();
+        let (OnDisk::File { mode, .. }, Some(ids)) = (self.on_disk[path], self.ids.get(path))
+        else {
+            return None;
+        };
+        let only_sets_mode = file.kind == ChangeKind::Changed && !file.has_hunks;
+        (!only_sets_mode && !ids.has(&file.old_id)).then(|| Ours {
+            mode,
+            ids,
+            shared_id: self.shared.get(path).map(|entry| &*entry.id),
+        })
     }
 
     fn is_already_there(&self, file: &FilePatch) -> bool {
@@ -148,13 +187,8 @@ impl<'a> Judge<'a> {
             false
         } else if file.kind == ChangeKind::Changed && !file.has_hunks {
             file.new_mode.as_deref() == Some(mode)
-        } else if ids.has(&file.old_id) {
-            false
         } else {
-            // A file that has other changes as well has another id.
             ids.has(&file.new_id)
-                || (self.applies(&file.text, Direction::Backward)
-                    && !self.applies(&file.text, Direction::Forward))
         }
     }
 
@@ -195,9 +229,5 @@ impl<'a> Judge<'a> {
         let entries = files::entries(&place, &mut Warnings::default());
         let is_cleared = |entry: &files::Entry| self.is_cleared(&format!("{path}/{}", entry.name));
         !entries.is_empty() && entries.iter().all(is_cleared)
-    }
-
-    fn applies(&self, patch: &str, direction: Direction) -> bool {
-        self.checkout.try_patch(patch, direction).is_ok()
     }
 }

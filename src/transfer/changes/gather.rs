@@ -5,8 +5,11 @@ use std::path::Path;
 
 use super::disk::OnDisk;
 use super::left_out::{MAX_FILE_BYTES, Reason};
+use super::position::{Position, Switch};
+use super::renames::Move;
 use super::section::{Section, Version};
-use super::touched::{Touched, touched};
+use super::touched::{Touched, named, touched};
+use super::work::Work;
 use super::{names, remote};
 use crate::base::env::Env;
 use crate::base::error::Result;
@@ -57,33 +60,49 @@ pub struct Gathered {
     pub folder: Option<String>,
     /// All of the checkout's files that are uncommitted, or changed by commits since the base.
     pub changed: BTreeSet<String>,
+    pub switch: Option<Switch>,
+    pub(super) moves: Vec<Move>,
     pub(super) sections: Vec<Section>,
     pub(super) left_out: Vec<(String, Reason)>,
 }
 
 impl Gathered {
-    /// Reads where the checkout at `top` stands, and how `files` differ from its base.
-    pub fn read(top: &Project, session: &Session, files: &[EditedFile], env: &Env) -> Result<Self> {
+    /// Reads where `work` stands in the checkout at `top`, and with `with_changes` how its files
+    /// differ from its base.
+    pub fn read(
+        top: &Project,
+        session: &Session,
+        work: &Work,
+        with_changes: bool,
+        env: &Env,
+    ) -> Result<Self> {
         let checkout = Checkout::at(top.dir())?;
-        let base = match checkout.head() {
-            Some(head) => Some(checkout.last_pushed(&head)?),
-            None => None,
-        };
-        let remotes = checkout.remotes()?;
+        let paths = named(&work.files, top, env);
+        let position = Position::of(work, &paths, &checkout)?;
+        let is_on_other_branch = position.is_on_other_branch();
         let cwd = session.header.cwd.as_deref();
         let mut gathered = Self {
-            branch: checkout.branch(),
-            remote: remotes
-                .first()
-                .and_then(|it| remote::without_credentials(it)),
+            branch: position.branch,
+            remote: position
+                .remote
+                .and_then(|it| remote::without_credentials(&it.address)),
             folder: cwd.and_then(|cwd| top.relative(cwd)),
-            changed: checkout.changed_since(base.as_deref())?,
-            base,
+            changed: BTreeSet::new(),
+            base: position.base,
+            switch: position.switch,
+            moves: Vec::new(),
             sections: Vec::new(),
             left_out: Vec::new(),
         };
-        if !files.is_empty() {
-            gathered.add(files, top, &checkout, env)?;
+        if is_on_other_branch {
+            // What is on the disk is another branch's work.
+            let paths = BTreeSet::from_iter(paths).into_iter();
+            gathered.left_out = paths.map(|it| (it, Reason::OtherBranch)).collect();
+            return Ok(gathered);
+        }
+        gathered.changed = checkout.changed_since(gathered.base.as_deref())?;
+        if with_changes && !work.files.is_empty() {
+            gathered.add(&work.files, top, &checkout, env)?;
         }
         Ok(gathered)
     }
@@ -101,7 +120,12 @@ impl Gathered {
             has_modes: checkout.has_modes(),
             checkout,
         };
-        let Touched { paths, outside } = touched(files, top, &reader.base, env);
+        let Touched {
+            paths,
+            outside,
+            moves,
+        } = touched(files, top, &reader.base, env);
+        self.moves = moves;
         for path in outside {
             self.left_out.push((path, Reason::OutsideRepository));
         }

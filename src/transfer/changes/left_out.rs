@@ -20,6 +20,8 @@ pub enum Reason {
     UnusualName,
     TooLarge,
     Unreadable,
+    Renamed,
+    OtherBranch,
     /// A bundle gives a reason that this release does not know.
     Unknown,
 }
@@ -39,6 +41,8 @@ impl Reason {
             Self::UnusualName => "a patch cannot name it safely",
             Self::TooLarge => "it is too large (the limits are 2 MiB a file and 16 MiB in all)",
             Self::Unreadable => "it cannot be read",
+            Self::Renamed => "it was renamed, and its new name is left out",
+            Self::OtherBranch => "its changes are on a branch that the sender had left",
             Self::Unknown => "for a reason that this release does not know",
         }
     }

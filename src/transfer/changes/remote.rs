@@ -15,13 +15,16 @@ pub fn without_credentials(address: &str) -> Option<String> {
     let scheme_len = address.find("://").map_or(0, |at| at + "://".len());
     let (scheme, rest) = address.split_at(scheme_len);
     let authority = rest.split('/').next().unwrap_or_default();
-    let user_end = match authority.rfind('@') {
-        // A password can hold a slash.
-        None if !scheme.is_empty() && authority.contains(':') => rest.rfind('@'),
-        found => found,
+    // A password can hold any character, so all up to the last `@` may be one. Where there is no
+    // sign of a user, an `@` in the query is the query's.
+    let has_user = authority.contains([':', '@']);
+    let searched = if has_user {
+        rest
+    } else {
+        rest.split(['?', '#']).next().unwrap_or_default()
     };
-    let rest = &rest[user_end.map_or(0, |at| at + 1)..];
-    let place = rest.split(['?', '#']).next().unwrap_or_default();
+    let rest = &rest[searched.rfind('@').map_or(0, |at| at + 1)..];
+    let place = rest.split(['?', '#', '&']).next().unwrap_or_default();
     Some(format!("{scheme}{place}"))
 }
 
@@ -61,6 +64,9 @@ mod tests {
             ("https://me:p@ss@host/a.git", Some("https://host/a.git")),
             ("https://me:p/w?d@host/a", Some("https://host/a")),
             ("https://host:8443/a?key=1#b", Some("https://host:8443/a")),
+            ("https://bob:p@ss/w0rd@host/a", Some("https://host/a")),
+            ("https://to/ken@host/a", Some("https://host/a")),
+            ("https://host/a?key=x@y", Some("https://host/a")),
             ("git@host:team/a.git", Some("host:team/a.git")),
             ("file:///srv/a@2.git", Some("/srv/a@2.git")),
             ("ext::ssh -i key host", None),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::names;
+use super::renames::Move;
 use crate::base::env::Env;
 use crate::base::paths;
 use crate::base::project::Project;
@@ -15,19 +16,32 @@ pub struct Touched {
     /// From the top of the checkout.
     pub paths: BTreeSet<String>,
     /// As the session names them.
-    pub outside: Vec<String>,
+    pub outside: BTreeSet<String>,
+    pub moves: Vec<Move>,
+}
+
+/// The files and folders of the checkout that `files` name, as far as git can be asked of them.
+pub fn named(files: &[EditedFile], project: &Project, env: &Env) -> Vec<String> {
+    let paths = files
+        .iter()
+        .filter_map(|it| in_checkout(&it.path, project, env));
+    paths.filter(|it| names::fault_of(it).is_none()).collect()
+}
+
+fn in_checkout(path: &str, project: &Project, env: &Env) -> Option<String> {
+    project.relative(&env.expand(path).to_string_lossy())
 }
 
 /// A folder that was removed or moved stands for those files of `base` that went with it. Whatever
 /// else lies in such a folder is not known to be the session's.
 pub fn touched(files: &[EditedFile], project: &Project, base: &Tree, env: &Env) -> Touched {
     let top = project.dir();
-    let in_checkout = |path: &str| project.relative(&env.expand(path).to_string_lossy());
+    let in_checkout = |path: &str| in_checkout(path, project, env);
     let mut touched = Touched::default();
     for file in files {
         let Some(path) = in_checkout(&file.path) else {
             if !file.is_removed {
-                touched.outside.push(file.path.clone());
+                touched.outside.insert(file.path.clone());
             }
             continue;
         };
@@ -38,6 +52,8 @@ pub fn touched(files: &[EditedFile], project: &Project, base: &Tree, env: &Env) 
         let mut arrived = Vec::new();
         if let Some(source) = file.moved_from.as_deref().and_then(in_checkout) {
             arrived = moved_files(&source, &path, top, base);
+            let target = path.clone();
+            touched.moves.push(Move { source, target });
         }
         if arrived.is_empty() && !path.is_empty() {
             touched.paths.insert(path);
