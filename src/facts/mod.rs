@@ -29,7 +29,7 @@ mod todos;
 mod worktree;
 
 pub use calls::describe as describe_call;
-pub use chain::{CatchUp, Comeback, Inherited};
+pub use chain::{CatchUp, Comeback, EarlierSession, Inherited, earlier_sessions};
 pub use checks::Check;
 pub use commands::has_run;
 pub use diffs::{FileDiff, net_diffs, net_diffs_in};
@@ -38,7 +38,7 @@ pub use files::{ChangedFile, EditedFile, edited_files};
 pub use identity::Identity;
 pub use net::{ChangedBy, LineCounts, whole_hunks};
 pub use plan::Plan;
-pub use published::Published;
+pub use published::{Published, commits};
 pub use reports::Report;
 pub use requests::requests;
 pub use site::{Relation, Site, stray_sessions};
@@ -46,7 +46,7 @@ pub use stopped::{Stopped, stopped};
 pub use surroundings::{Live, is_running};
 pub use task::{Step, StepKind, Task};
 pub use todos::{Todo, todos};
-pub use worktree::{Uncommitted, Worktree};
+pub use worktree::{BASE_NOTICE, Uncommitted, Worktree};
 
 use crate::base::env::Env;
 use crate::base::error::Result;

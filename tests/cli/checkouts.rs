@@ -456,6 +456,6 @@ fn a_bundles_handoff_compares_its_files_with_the_checkout_and_quotes_its_note() 
     shop.commit("blog", "Another start");
     assert_eq!(
         codes(&shop.json("blog", &["handoff", &bundle])),
-        ["other_project"]
+        ["other_project", "work_not_here", "work_not_here"]
     );
 }
