@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::tools::Tool;
-use super::{Format, Host, Root, Scope, Store, Writer};
+use super::{Format, Host, Location, Root, Scope, Store, Writer};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::project::Project;
@@ -80,6 +80,20 @@ impl Agent {
             .into_iter()
             .map(|header| self.named_header(header))
             .collect()
+    }
+
+    /// Where its sessions are looked for, the most telling place first.
+    pub fn locations(&self, env: &Env, project: &Project) -> Vec<Location> {
+        let chosen = self.store.and_then(|it| it.chosen_location(env, project));
+        let mut locations = Vec::from_iter(chosen);
+        for root in self.roots {
+            let path = root.locate(env);
+            if locations.iter().all(|known| known.path != path) {
+                let moved_by = root.variable.filter(|name| env.var(name).is_some());
+                locations.push(Location { path, moved_by });
+            }
+        }
+        locations
     }
 
     /// The session with just this id.

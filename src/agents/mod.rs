@@ -26,7 +26,7 @@ pub use agent::{Agent, Caller, CallerVariables};
 pub use claude::demo;
 pub use format::{Format, JSONL_ENDINGS};
 pub use host::{FirstPrompt, Host, HostFile, HostFileKind, MCP_SERVER, McpHost};
-pub use store::{Root, Scope, Store};
+pub use store::{Location, Root, Scope, Store};
 pub use tools::{command_keys, path_keys};
 pub use writer::{Body, Message, NewAnswer, NewCall, NewSession, Retold, Writer};
 

@@ -36,6 +36,11 @@ pub trait Store: Sync {
         Ok(header.cwd.as_deref().is_some_and(|cwd| project.holds(cwd)))
     }
 
+    /// Where a variable or a setting has it look, besides its agent's roots or in their place.
+    fn chosen_location(&self, _env: &Env, _project: &Project) -> Option<Location> {
+        None
+    }
+
     /// Whether `project` has chosen a folder of its own for sessions. `find` looks there only when
     /// that project is its scope.
     fn has_own_folder(&self, _env: &Env, _project: &Project) -> bool {
@@ -63,6 +68,14 @@ pub trait Store: Sync {
     fn is_running(&self, _env: &Env, _header: &Header) -> bool {
         false
     }
+}
+
+/// A folder or a file that sessions are looked for in.
+#[derive(PartialEq)]
+pub struct Location {
+    pub path: PathBuf,
+    /// The variable or the setting that moved it there, if one did.
+    pub moved_by: Option<&'static str>,
 }
 
 /// A folder of an agent's: `$variable/below` if that is set, and otherwise `~/default/below`.

@@ -1,13 +1,13 @@
 //! Why a session is not listed: what each store has, and what is installed.
 //!
 //! The report is for pasting into a bug report. So it has counts, and no session's words, id or
-//! folder. Its paths have no home folder or name.
+//! folder. Its paths have no home folder, account's name or folder of this project.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{Request, Result};
-use crate::agents::{self, Agent};
+use crate::agents::{self, Agent, Location};
 use crate::base::warning::{Code, Warnings};
 use crate::catalog::{self, Catalog, Extent};
 use crate::hosts::{self, Health, HostAgent, Installer};
@@ -17,6 +17,7 @@ use crate::transfer::Anonymiser;
 /// So many of each agent's newest sessions are read whole, for what this release does not know.
 const SESSIONS_READ: usize = 10;
 const MAX_READ_BYTES: u64 = 64 << 20;
+const SYSTEM_FOLDERS: &[&str] = &["Users", "home", "mnt", "opt", "srv", "tmp", "usr", "var"];
 
 printable! {
     pub struct Report {
@@ -34,6 +35,8 @@ printable! {
         pub stores: Vec<StoreReport>,
         pub sessions: usize,
         pub sessions_in_project: usize,
+        /// Archived sessions and subagents', which are counted in neither of those.
+        pub sessions_hidden: usize,
         /// It is running this command, so `latest` passes over one of its sessions.
         pub is_caller: bool,
         pub problems: Vec<Problem>,
@@ -44,14 +47,14 @@ printable! {
     pub struct StoreReport {
         pub path: Inert,
         pub exists: bool,
-        /// The variable that moved it there, if one did.
+        /// The variable or the setting that moved it there, if one did.
         pub variable: Option<&'static str>,
     }
 
     pub struct Problem {
         pub code: &'static str,
         pub count: usize,
-        /// What was not known, for the codes that say so.
+        /// What was not known, or why something could not be read.
         pub details: Vec<Inert>,
     }
 
@@ -68,6 +71,7 @@ pub fn doctor(request: &Request) -> Result<Report> {
     let doctor = Doctor {
         request,
         anonymiser: Anonymiser::new(None, &request.gate, env),
+        project_names: project_names(request),
     };
     let with_stores = agents::one_or_all(request.settings.agent).into_iter();
     let mut agents: Vec<&Agent> = with_stores.filter(|it| it.store.is_some()).collect();
@@ -90,6 +94,7 @@ pub fn doctor(request: &Request) -> Result<Report> {
 struct Doctor<'a> {
     request: &'a Request<'a>,
     anonymiser: Anonymiser,
+    project_names: Vec<String>,
 }
 
 impl Doctor<'_> {
@@ -129,31 +134,26 @@ impl Doctor<'_> {
         }
         found.extend(warnings.iter().map(|(code, text)| (code, text.into())));
 
-        let mut stores: Vec<StoreReport> = Vec::new();
-        for root in agent.roots {
-            let path = root.locate(env);
-            let store = StoreReport {
-                path: self.path(&path),
-                exists: path.exists(),
-                variable: root.variable.filter(|name| env.var(name).is_some()),
-            };
-            if stores.iter().all(|known| known.path != store.path) {
-                stores.push(store);
-            }
-        }
+        let store = |Location { path, moved_by }| StoreReport {
+            path: self.path(&path),
+            exists: path.exists(),
+            variable: moved_by,
+        };
+        let locations = agent.locations(env, &catalog.project);
         Ok(AgentReport {
             tool: agent.name,
             label: agent.label,
-            stores,
+            stores: locations.into_iter().map(store).collect(),
             sessions: all.len().max(own.len()),
             sessions_in_project: own.len(),
+            sessions_hidden: catalog.count_hidden(Extent::EVERYWHERE),
             is_caller: agent.caller(env).is_some(),
             problems: self.problems(found),
             installed: self.installed(agent)?,
         })
     }
 
-    /// Only a message on what is not known is given. The others can name a project or a session.
+    /// Most messages can name a project or a session, so only what is about a format is given.
     fn problems(&self, found: Vec<(Code, String)>) -> Vec<Problem> {
         let mut problems: BTreeMap<Code, Problem> = BTreeMap::new();
         for (code, message) in found {
@@ -163,14 +163,18 @@ impl Doctor<'_> {
                 details: Vec::new(),
             });
             problem.count += 1;
-            let is_about_format = matches!(
-                code,
+            let told = match code {
                 Code::UnknownRecordsSkipped
-                    | Code::UnknownBlocksSkipped
-                    | Code::UnknownFormatVersion
-            );
-            let detail = self.anonymiser.text(&message).start(300);
-            if is_about_format && !problem.details.contains(&detail) {
+                | Code::UnknownBlocksSkipped
+                | Code::UnknownFormatVersion
+                | Code::OldLayoutNotRead => &message,
+                Code::UnreadableSession | Code::UnreadableFolder => {
+                    message.rsplit_once(": ").map_or("", |(_, cause)| cause)
+                }
+                _ => "",
+            };
+            let detail = self.without_names(told).start(300);
+            if !detail.is_empty() && !problem.details.contains(&detail) {
                 problem.details.push(detail);
             }
         }
@@ -200,7 +204,38 @@ impl Doctor<'_> {
     }
 
     fn path(&self, path: &Path) -> Inert {
-        let text = self.anonymiser.text(&path.to_string_lossy());
-        self.request.gate.name(&text)
+        self.without_names(&path.to_string_lossy())
     }
+
+    fn without_names(&self, text: &str) -> Inert {
+        let is_separator = |c| matches!(c, '/' | '\\');
+        let text = self.anonymiser.text(text);
+        let mut masked = String::new();
+        let mut parent = "";
+        for piece in text.split_inclusive(is_separator) {
+            let name = piece.trim_end_matches(is_separator);
+            if matches!(parent, "home" | "Users") {
+                masked += "$USER";
+            } else if self.project_names.iter().any(|it| it == name) {
+                masked += "PROJECT";
+            } else {
+                masked += name;
+            }
+            masked += &piece[name.len()..];
+            parent = name;
+        }
+        self.request.gate.name(&masked)
+    }
+}
+
+/// The folders from the home folder, or else the root, down to the project.
+fn project_names(request: &Request) -> Vec<String> {
+    let project = request.project();
+    let home = &request.env.home;
+    let own = project.dir().strip_prefix(home).unwrap_or(project.dir());
+    let is_telling = |name: &String| {
+        name.starts_with(char::is_alphanumeric) && !SYSTEM_FOLDERS.contains(&name.as_str())
+    };
+    let names = own.iter().map(|name| name.to_string_lossy().into_owned());
+    names.filter(is_telling).collect()
 }

@@ -9,6 +9,7 @@ use crate::agents::{self, Caller};
 use crate::base::env::Env;
 use crate::base::error::{self, Error};
 use crate::catalog::Catalog;
+use crate::facts::Live;
 use crate::model::Session;
 use crate::safety::{Inert, InertWarning, printable};
 use crate::transfer::{Contents, Export, changes, sandbox};
@@ -76,6 +77,8 @@ pub fn export(request: &Request, options: Options) -> Result<Exported> {
         checkout: checkout.as_ref(),
     };
     let mut warnings = session.warnings.clone();
+    let live = Live::around(&session, &request.workplace(), None, env);
+    live.went_on.warn(&mut warnings);
     let mut export = Export::new(&session, contents, env, now, gate, &mut warnings)?;
     let path = write(&mut export, options.destination, env)
         .map_err(|error| sandbox::with_hint(error, sandbox::EXPORT_HINT))?;

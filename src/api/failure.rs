@@ -62,7 +62,7 @@ impl Failure {
                 error: "ambiguous_reference",
                 reference: Some(line(reference)),
                 message: line(message),
-                matches: matches.iter().map(|listed| Row::of(listed, gate)).collect(),
+                matches: gate.settled(|| matches.iter().map(|it| Row::of(it, gate)).collect()),
                 ..FailureJson::default()
             },
         }

@@ -1,5 +1,7 @@
 //! Finding sessions by what was done in them.
 
+use std::path::Path;
+
 use strum::VariantNames;
 
 use super::Request;
@@ -9,6 +11,7 @@ use crate::base::time::Time;
 use crate::base::warning::Warnings;
 use crate::catalog::Condition;
 use crate::facts;
+use crate::io::git;
 use crate::model::{Header, Session, StopReason};
 use crate::safety::Gate;
 
@@ -28,7 +31,7 @@ impl Filter {
     pub fn time(text: &str, request: &Request) -> Result<Time> {
         request.now.since(text.trim()).ok_or_else(|| {
             let error = Error::bad_input(format!("'{text}' is no time"));
-            error.with_hint("Give 30m, 3h, 7d, 2w or a date such as 2026-03-01.")
+            error.with_hint("Give 30m, 3h, 7d, 2w, today, yesterday or a date such as 2026-03-01.")
         })
     }
 
@@ -87,6 +90,7 @@ impl Condition for Applied<'_> {
         }
         if !edited.is_empty() {
             let files = facts::edited_files(session, &mut Warnings::default())?;
+            let top = top_of(&session.header);
             let paths = || {
                 files
                     .iter()
@@ -94,7 +98,7 @@ impl Condition for Applied<'_> {
             };
             if !edited
                 .iter()
-                .all(|wanted| paths().any(|path| self.is_at(path, wanted)))
+                .all(|wanted| paths().any(|path| self.is_at(path, wanted, &top)))
             {
                 return Ok(false);
             }
@@ -104,7 +108,9 @@ impl Condition for Applied<'_> {
 }
 
 impl Applied<'_> {
-    fn is_at(&self, path: &str, wanted: &str) -> bool {
+    /// `top` is that of the session's checkout. It and the folders above it have every file in
+    /// them, so their names alone are not what the user means.
+    fn is_at(&self, path: &str, wanted: &str, top: &str) -> bool {
         let wanted = self
             .request
             .env
@@ -112,14 +118,26 @@ impl Applied<'_> {
             .to_string_lossy()
             .replace('\\', "/");
         let here = self.request.cwd().to_string_lossy();
+        if paths::below(path, &paths::resolve(Some(&here), &wanted)).is_some() {
+            return true;
+        }
         let end = paths::normalize(&wanted);
-        let mut ends = path
-            .match_indices('/')
-            .map(|(at, _)| &path[at + 1..])
-            .chain([path]);
-        paths::below(path, &paths::resolve(Some(&here), &wanted)).is_some()
-            || (!end.is_empty() && ends.any(|own| paths::below(own, &end).is_some()))
+        if end.is_empty() || wanted.starts_with("./") {
+            return false;
+        }
+        let starts = path.match_indices('/').map(|(at, _)| at + 1).chain([0]);
+        let mut rests = starts.filter_map(|at| paths::below(&path[at..], &end));
+        rests.any(|rest| {
+            let named = path[..path.len() - rest.len()].trim_end_matches('/');
+            paths::below(top, named).is_none()
+        })
     }
+}
+
+fn top_of(header: &Header) -> String {
+    let cwd = Path::new(header.cwd.as_deref().unwrap_or_default());
+    let top = git::checkout_of(cwd).unwrap_or(cwd);
+    paths::normalize(&top.to_string_lossy())
 }
 
 fn has_run_all(session: &Session, texts: &[String], gate: &Gate) -> Result<bool> {

@@ -32,18 +32,20 @@ pub fn offers(request: &Request, all_projects: bool) -> Vec<Offer> {
     if headers.is_empty() && !all_projects {
         headers = facts::stray_sessions(&catalog);
     }
-    offers_of(request, Listed::all(headers, &catalog))
+    offers_of(request, Listed::all(headers, &catalog, &request.gate))
 }
 
 /// A session with no title has no request, and so nothing to hand off. It is left out.
 pub fn offers_of(request: &Request, sessions: Vec<Listed>) -> Vec<Offer> {
-    let gate = request.gate.fresh();
-    let offer = |listed: Listed| Offer {
-        identity: Identity::of(&listed.header, &gate),
-        listed,
+    let gate = &request.gate.fresh();
+    gate.learn_like(&request.gate);
+    let offer = |listed: &Listed| Offer {
+        identity: Identity::of(&listed.header, gate),
+        listed: listed.clone(),
     };
-    let all = sessions.into_iter().map(offer);
-    all.filter(|offer| offer.identity.title.is_some()).collect()
+    let mut offers: Vec<Offer> = gate.settled(|| sessions.iter().map(offer).collect());
+    offers.retain(|offer| offer.identity.title.is_some());
+    offers
 }
 
 /// Where a session stands.

@@ -81,7 +81,7 @@ impl<'a> Request<'a> {
                     message: "this project has sessions only under another folder, so name one"
                         .into(),
                     reference: reference.trim().into(),
-                    matches: Listed::all(strays, catalog),
+                    matches: Listed::all(strays, catalog, &self.gate),
                 });
             }
         }
@@ -97,7 +97,7 @@ impl<'a> Request<'a> {
                     matches.len()
                 ),
                 reference: reference.trim().into(),
-                matches: Listed::all(matches, catalog),
+                matches: Listed::all(matches, catalog, &self.gate),
             }),
             Resolution::OnlyInTitles(matches) => Err(Failure::Ambiguous {
                 message: format!(
@@ -106,13 +106,13 @@ impl<'a> Request<'a> {
                     reference.trim()
                 ),
                 reference: reference.trim().into(),
-                matches: Listed::all(matches, catalog),
+                matches: Listed::all(matches, catalog, &self.gate),
             }),
             Resolution::InOtherCheckouts(matches) => Err(Failure::Ambiguous {
                 message: "only other checkouts of this repository have sessions, so name one"
                     .into(),
                 reference: reference.trim().into(),
-                matches: Listed::all(matches, catalog),
+                matches: Listed::all(matches, catalog, &self.gate),
             }),
         }
     }

@@ -14,6 +14,9 @@ printable! {
         pub tool: &'static str,
         pub cwd: Inert,
         pub sessions: Vec<Match>,
+        /// If there was no session to go through: why, as far as can be seen.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub hint: Option<Inert>,
         pub warnings: Vec<InertWarning>,
     }
 
@@ -45,7 +48,11 @@ pub fn search(
     let mut warnings = Warnings::default();
     let (found, listed) = selection.with_catalog(request, |catalog| {
         let found = catalog.search(phrases, selection.extent, gate, &mut warnings)?;
-        let listed = Listed::all(found.iter().map(|it| it.header.clone()).collect(), catalog);
+        let listed = Listed::all(
+            found.iter().map(|it| it.header.clone()).collect(),
+            catalog,
+            gate,
+        );
         Result::Ok((found, listed))
     })?;
     let matches = || {
@@ -54,7 +61,12 @@ pub fn search(
             .zip(&listed)
             .map(|(found, listed)| Match::of(found, listed, gate))
     };
+    let mut hint = None;
+    if found.is_empty() {
+        hint = list::empty::cause_of_no_hits(request, selection).map(|it| gate.name(&it));
+    }
     Ok(SearchResult {
+        hint,
         tool: list::tool_of(request),
         cwd: gate.path(request.cwd()),
         sessions: gate.settled(|| matches().collect()),

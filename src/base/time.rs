@@ -73,15 +73,20 @@ impl Time {
                 );
             }
         }
-        let Ok(day) = text.parse::<NaiveDate>() else {
+        let today = DateTime::from_timestamp_millis(self.millis)?
+            .with_timezone(&Local)
+            .date_naive();
+        let day = match text {
+            "today" => Some(today),
+            "yesterday" => today.pred_opt(),
+            _ => text.parse::<NaiveDate>().ok(),
+        };
+        let minute = || NaiveDateTime::parse_from_str(&text.replacen('T', " ", 1), "%F %R").ok();
+        let Some(local) = day.map(|it| it.and_time(NaiveTime::MIN)).or_else(minute) else {
             return Self::parse(text);
         };
-        let midnight = day.and_time(NaiveTime::MIN);
-        let start = midnight
-            .and_local_timezone(Local)
-            .earliest()
-            .map(|it| it.to_utc());
-        Some(start.unwrap_or(midnight.and_utc()).into())
+        let start = local.and_local_timezone(Local).earliest();
+        Some(start.map_or(local.and_utc(), |it| it.to_utc()).into())
     }
 
     /// How long before `now` this was, in its largest unit: `5m`, `3h`, `12d`.

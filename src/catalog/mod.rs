@@ -103,6 +103,15 @@ impl Catalog<'_> {
         candidates
     }
 
+    /// How many of the sessions in `extent` are archived, or are subagents'.
+    pub fn count_hidden(&self, extent: Extent) -> usize {
+        // A store may give these only when it is asked for an id, and every id starts with nothing.
+        let find = |agent| self.find(agent, Scope::Id(""), &mut Warnings::default());
+        let all = agents::one_or_all(self.agent).into_iter().flat_map(find);
+        all.filter(|it| it.is_hidden && self.scope(extent).admits(it))
+            .count()
+    }
+
     /// Runs `pick` on one session after another, newest first, until it has taken enough of them.
     /// Of two copies of a session, only the first that it takes counts.
     fn select<T: Send>(

@@ -29,7 +29,7 @@ pub struct Found {
 pub struct Hit {
     /// The turn's number. The title, the summary and an undelivered prompt have none.
     pub turn: Option<usize>,
-    /// Who speaks in that turn.
+    /// Whose words it is in. Nothing in a call or a result.
     pub voice: Option<Voice>,
     pub text: Inert,
     /// Where the phrases are in `text`.
@@ -167,12 +167,13 @@ fn search_session(session: &Session, phrases: &[Phrase], gate: &Gate) -> Result<
     let history = &session.history;
     let mut hits = Hits::new(phrases);
     for index in 0..history.turns.len() {
-        if hits.wanted_phrases().next().is_none() {
-            break;
+        let voice = history.turns[index].voice;
+        if hits.wanted_phrases(voice).next().is_none() {
+            continue;
         }
         let turn = history.load(index)?;
         if hits
-            .wanted_phrases()
+            .wanted_phrases(voice)
             .any(|phrase| phrase.may_be_in(&turn, history))
         {
             hits.look_at(
@@ -220,7 +221,8 @@ fn printed_texts(turn: &Turn, history: &History, gate: &Gate) -> Vec<Inert> {
     texts
 }
 
-/// Collects one session's hits: one for each turn up to the limit, and always each phrase's first.
+/// Collects one session's hits: one for each turn up to the limit, and always each phrase's first
+/// and the first in the user's words.
 struct Hits<'a> {
     phrases: &'a [Phrase],
     /// For each phrase, whether it has been met.
@@ -246,24 +248,32 @@ impl<'a> Hits<'a> {
             .map(|(phrase, _)| phrase)
     }
 
-    /// The phrases for which another match would still change the answer.
-    fn wanted_phrases(&self) -> impl Iterator<Item = &'a Phrase> {
+    /// The phrases for which another match, in a turn of this voice, would still change the answer.
+    fn wanted_phrases(&self, voice: Voice) -> impl Iterator<Item = &'a Phrase> {
+        let is_full = self.has_more && !self.would_be_users_first(voice);
         let phrases = self.phrases.iter().zip(&self.is_met);
         phrases
-            .filter(|(_, is_met)| !(**is_met && self.has_more))
+            .filter(move |(_, is_met)| !(**is_met && is_full))
             .map(|(phrase, _)| phrase)
+    }
+
+    fn would_be_users_first(&self, voice: Voice) -> bool {
+        voice == Voice::Request && self.hits.iter().all(|hit| hit.voice != Some(voice))
     }
 
     fn look_at(&mut self, turn: Option<(usize, Voice)>, texts: &[Inert]) {
         let hits_before = self.hits.len();
         for (number, phrase) in self.phrases.iter().enumerate() {
-            let mut matches = texts
-                .iter()
-                .filter_map(|text| Some((text, phrase.pattern.find(text)?)));
-            let Some((text, found)) = matches.next() else {
+            let mut matches = (0..)
+                .zip(texts)
+                .filter_map(|(order, text)| Some((order, text, phrase.pattern.find(text)?)));
+            let Some((order, text, found)) = matches.next() else {
                 continue;
             };
-            let is_first = !self.is_met[number];
+            // A turn's own words are the first of its texts.
+            let voice = turn.filter(|_| order == 0).map(|(_, voice)| voice);
+            let is_first =
+                !self.is_met[number] || voice.is_some_and(|it| self.would_be_users_first(it));
             self.is_met[number] = true;
             let own_hit = self.hits[hits_before..].last();
             if own_hit.is_some_and(|hit| phrase.pattern.is_match(&hit.text)) {
@@ -275,7 +285,7 @@ impl<'a> Hits<'a> {
                 let text = text.excerpt(found.range(), CONTEXT_BYTES);
                 self.hits.push(Hit {
                     turn: turn.map(|(number, _)| number),
-                    voice: turn.map(|(_, voice)| voice),
+                    voice,
                     matches: self.matches_in(&text),
                     text,
                 });

@@ -19,11 +19,12 @@ const PLACEHOLDERS: &[&str] = &[
 #[rustfmt::skip]
 const BARE_WORDS: &[&str] = &[
     "a", "again", "ahead", "all", "amend", "and", "approve", "approved", "both", "carry", "changes",
-    "commit", "continue", "cool", "do", "done", "fine", "fix", "for", "go", "going", "good",
-    "great", "hello", "hi", "implement", "it", "keep", "let's", "lets", "lgtm", "looks", "next",
-    "no", "nope", "now", "ok", "okay", "on", "option", "perfect", "please", "pls", "pr", "proceed",
-    "push", "resume", "retry", "ship", "sounds", "stop", "sure", "thank", "thanks", "that", "the",
-    "them", "then", "these", "this", "try", "up", "yeah", "yep", "yes", "you",
+    "commit", "continue", "cool", "do", "done", "fine", "first", "five", "fix", "for", "four", "go",
+    "going", "good", "great", "hello", "hi", "implement", "it", "keep", "let's", "lets", "lgtm",
+    "looks", "next", "nice", "no", "nope", "now", "of", "ok", "okay", "on", "one", "option",
+    "perfect", "please", "pls", "pr", "proceed", "push", "resume", "retry", "second", "ship",
+    "sounds", "stop", "sure", "thank", "thanks", "that", "the", "them", "then", "these", "this",
+    "three", "try", "two", "up", "worked", "works", "yeah", "yep", "yes", "you",
 ];
 /// In any language, a request this short is an answer.
 const BARE_CHARS: usize = 3;

@@ -189,6 +189,11 @@ fn rearrange(arguments: &mut Vec<OsString>, definition: &clap::Command) -> Resul
     if let Some((number, agent)) = agent {
         arguments[words.remove(number)] = format!("--agent={}", agent.name).into();
     }
+    let is_handoff = words.first().is_some_and(|at| arguments[*at] == "handoff");
+    if is_handoff && arguments.iter().any(|it| it == "--in" || it == "--into") {
+        let message = "`handoff` only prints. `reader resume --in HOST` starts an agent on it\n";
+        return Err(clap::Error::raw(ErrorKind::UnknownArgument, message));
+    }
     match words.first() {
         Some(command) => arguments[1..=*command].rotate_right(1),
         None if asks_for_latest => arguments.insert(1, "resume".into()),

@@ -21,6 +21,11 @@ pub fn sent(sent: &Sent) -> Text {
         text.add("  {}  {}\n", &[&padded(file.change), &file.path]);
     }
     add_left_out(&mut text, &sent.left_out);
+    if !sent.left_out.is_empty() {
+        text.push(
+            &"What the session read or wrote of those is still in its turns, less secrets.\n",
+        );
+    }
     text
 }
 
@@ -51,7 +56,9 @@ pub fn received(note: Option<&Inert>, received: &Received) -> Text {
         text.add("  {}\n", &[path]);
     }
     if !received.not_in_patch.is_empty() {
-        text.push(&"The session's changes to these files are not in the patch:\n");
+        text.push(
+            &"Changes to these files may be in the base commit, and the patch lacks those:\n",
+        );
     }
     for path in &received.not_in_patch {
         text.add("  {}\n", &[path]);

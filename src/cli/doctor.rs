@@ -50,6 +50,12 @@ fn add_agent(text: &mut Text, agent: &AgentReport) {
         }
         text.push(&if *exists { "\n" } else { " (not there)\n" });
     }
+    if agent.sessions_hidden > 0 {
+        text.add(
+            "  {} more are archived or a subagent's, and are not listed.\n",
+            &[&agent.sessions_hidden],
+        );
+    }
     if agent.is_caller {
         text.push(&"  It runs this command, so `latest` passes over the calling session.\n");
     }

@@ -80,6 +80,9 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
 
 fn report(HostFiles { host, files, mcp }: &HostFiles, args: &Args) -> Text {
     let mut text = Text::fill("{}\n", &[&host.label]);
+    if args.uninstall && files.is_empty() {
+        text.push(&"  It has no skills of ours to remove.\n");
+    }
     for file in files {
         text.add(
             "  {} {}\n",

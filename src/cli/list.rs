@@ -2,7 +2,7 @@
 
 use clap::builder::NonEmptyStringValueParser;
 
-use super::args::unless_zero;
+use super::args::{agent_names, unless_zero};
 use super::show::Cuts;
 use super::{Context, screen, table};
 use crate::api::list::{self, Row, Selection};
@@ -107,9 +107,11 @@ impl SelectionArgs {
 pub fn run(context: &Context, args: &Args) -> Result<()> {
     if args.reference.is_some() {
         let error = Error::bad_input("list does not accept a session reference");
-        return Err(error
-            .with_hint("`reader search WORD` finds sessions by their words.")
-            .into());
+        let hint = format!(
+            "`reader search WORD` finds sessions by their words. An agent is one of {}.",
+            agent_names().join(", ")
+        );
+        return Err(error.with_hint(hint).into());
     }
     let console = context.console;
     let list = list::list(context.request, &args.selection.selection(context.request)?);
@@ -152,9 +154,10 @@ pub fn add_count_of_others(text: &mut Text, count: usize) {
     }
 }
 
-fn rows(rows: &[Row], with_projects: bool, context: &Context) -> Text {
+pub fn rows(rows: &[Row], with_projects: bool, context: &Context) -> Text {
     if context.is_for_person() {
-        return table::of(rows, with_projects, screen::size().columns, context.request);
+        let table = table::of(rows, with_projects, screen::size().columns, context.request);
+        return table.for_person(&context.request.gate);
     }
     let mut text = Text::default();
     for row in rows {

@@ -131,8 +131,8 @@ fn report(context: &Context, failure: &Failure) {
     if let Some(hint) = &failure.hint {
         text.add("hint: {}\n", &[hint]);
     }
-    for row in &failure.matches {
-        text.add("{}\n", &[&row.line()]);
+    if !failure.matches.is_empty() {
+        text.push(&list::rows(&failure.matches, true, context));
     }
     context.console.tell(&text);
 }

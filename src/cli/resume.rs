@@ -11,7 +11,7 @@ use crate::api::resume::{self, Folder, LaunchJson, WayBack};
 use crate::api::{Choice, Failure, Result};
 use crate::base::error::Error;
 use crate::base::project::Project;
-use crate::facts;
+use crate::facts::{self, Identity};
 use crate::hosts::{self, HostAgent};
 use crate::model::Session;
 use crate::safety::{Inert, Text};
@@ -162,7 +162,13 @@ fn choose_host(context: &Context, args: &Args, session: &Session) -> Result<Opti
         );
     }
     let labels: Vec<Inert> = installed.iter().map(|host| host.label.into()).collect();
-    let chosen = Screen::open(&context.request.gate)?.menu("Continue in which agent?", &labels)?;
+    let gate = &context.request.gate;
+    let title = gate.settled(|| Identity::of(&session.header, gate).title);
+    let question = Inert::joined(
+        ["Continue in which agent?".into(), title.unwrap_or_default()],
+        "  ",
+    );
+    let chosen = Screen::open(gate)?.menu(question, &labels)?;
     Ok(chosen.map(|number| installed[number]))
 }
 
@@ -207,8 +213,10 @@ fn ask_whether_back(context: &Context, back: &WayBack, host: HostAgent) -> Resul
             host.label
         )),
     ];
-    let chosen =
-        Screen::open(gate)?.menu("This agent has worked on it before. Go on how?", &labels)?;
+    let chosen = Screen::open(gate)?.menu(
+        "This agent has worked on it before. Go on how?".into(),
+        &labels,
+    )?;
     Ok(chosen.map(|number| number == 0))
 }
 
@@ -225,6 +233,6 @@ fn choose_folder(context: &Context, session: &Session) -> Result<Option<Project>
         gate.name(&format!("This folder: {}", here.real_name())),
     ];
     let question = "The session worked in another project or clone. Start where?";
-    let chosen = Screen::open(gate)?.menu(question, &labels)?;
+    let chosen = Screen::open(gate)?.menu(question.into(), &labels)?;
     Ok(chosen.map(|number| if number == 0 { own } else { here }))
 }

@@ -172,10 +172,10 @@ impl<'a> Screen<'a> {
     }
 
     /// Which of `options` the user chose, unless they cancelled.
-    pub fn menu(&mut self, question: &'static str, options: &[Inert]) -> Result<Option<usize>> {
+    pub fn menu(&mut self, question: Inert, options: &[Inert]) -> Result<Option<usize>> {
         let mut selected = 0;
         loop {
-            let mut lines = vec![Line::heading(question.into())];
+            let mut lines = vec![Line::heading(question.clone())];
             for (number, option) in options.iter().enumerate() {
                 lines.push(Line::option(option, number == selected));
             }

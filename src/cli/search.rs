@@ -47,6 +47,9 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     let mut text = Text::default();
     if result.sessions.is_empty() {
         text.push(&"No sessions match\n");
+        if let Some(hint) = &result.hint {
+            text.add("{}\n", &[hint]);
+        }
     } else if context.is_for_person() {
         let shown = args.selection.room_for(result.sessions.len(), 2, context);
         text = with_best_hits(
@@ -73,8 +76,8 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
 
 /// The table of a list, with one line under each row.
 fn with_best_hits(sessions: &[Match], with_projects: bool, context: &Context) -> Text {
-    /// `> turn 1234: `, and the marks around a match where there is no colour.
-    const OTHER_COLUMNS: usize = 18;
+    /// `> turn 1234: `, the marks of cuts, and those around a match where there is no colour.
+    const OTHER_COLUMNS: usize = 20;
     let columns = screen::size().columns;
     let rows: Vec<&Row> = sessions.iter().map(|found| &found.row).collect();
     let mut lines = table::lines(&rows, with_projects, columns, context.request).into_iter();
@@ -89,7 +92,7 @@ fn with_best_hits(sessions: &[Match], with_projects: bool, context: &Context) ->
             );
         }
     }
-    text
+    text.for_person(&context.request.gate)
 }
 
 /// As much of a hit as fits into `columns`, from a little before its first match.
@@ -114,6 +117,9 @@ fn add_hit(text: &mut Text, hit: &HitJson, shown: Range<usize>) {
         Some(turn) => text.add("{}turn {}: ", &[&QUOTE, &turn]),
         None => text.add("{}elsewhere: ", &[&QUOTE]),
     }
+    if shown.start > 0 {
+        text.push(&"…");
+    }
     let mut copied = shown.start;
     for span in hit
         .matches
@@ -129,5 +135,10 @@ fn add_hit(text: &mut Text, hit: &HitJson, shown: Range<usize>) {
             text.add("«{}»", &[&found]);
         }
     }
-    text.add("{}\n", &[&hit.text.part(copied..shown.end)]);
+    text.push(&hit.text.part(copied..shown.end));
+    text.push(&if shown.end < hit.text.len() {
+        "…\n"
+    } else {
+        "\n"
+    });
 }

@@ -39,7 +39,7 @@ pub fn of(reading: &Reading, warnings: &[InertWarning], is_full: bool, gate: &Ga
     for passage in &reading.passages {
         page.passage(passage);
     }
-    page.text
+    page.text.for_person(gate)
 }
 
 struct Page {

@@ -10,7 +10,7 @@ const NAME_CHARS: usize = 80;
 pub fn describe(call: &Call, folder: Option<&str>, max: usize, gate: &Gate) -> Inert {
     let path_gate = gate.reading(Material::Identifier);
     match &call.act {
-        Act::Run { command, .. } => gate.line(command, max).after("$ "),
+        Act::Run { command, .. } => gate.command(command, max).after("$ "),
         Act::Read { path } => path_gate
             .line(relative(path, folder), 2 * max)
             .after("Read "),

@@ -1,7 +1,9 @@
 //! The files that the session and its subagents changed, with edit tools or with commands.
 
 use super::file_state::{self, FileState};
-use super::net::{self, ChangedBy, Extent, Journal, LineCounts, Original, TrackedFile};
+use super::net::{
+    self, ChangedBy, EmptiedFolder, Extent, Journal, LineCounts, Original, TrackedFile,
+};
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::warning::Warnings;
@@ -103,19 +105,36 @@ pub fn visit_work(
 
 /// The changed files alone, in the order of their last edits.
 pub fn edited_files(session: &Session, warnings: &mut Warnings) -> Result<Vec<EditedFile>> {
-    let extent = Extent {
-        turns: 0..usize::MAX,
-        edits_with_content: 0,
-    };
-    let mut journal = Journal::new(&session.header, None, extent);
-    visit_work(&session.history, warnings, |work| journal.add(work))?;
-    let edited_file = |file: TrackedFile| EditedFile {
-        last_edit: file.last.moment,
-        is_removed: file.is_removed(),
-        moved_from: file.moved_from,
-        path: file.path,
-    };
-    Ok(journal.replay().into_iter().map(edited_file).collect())
+    Ok(Footprint::of(session, usize::MAX, warnings)?.files)
+}
+
+/// Where a session has left changes.
+pub struct Footprint {
+    pub files: Vec<EditedFile>,
+    pub emptied_folders: Vec<EmptiedFolder>,
+}
+
+impl Footprint {
+    /// That of its first `turn_count` turns.
+    pub fn of(session: &Session, turn_count: usize, warnings: &mut Warnings) -> Result<Self> {
+        let extent = Extent {
+            turns: 0..turn_count,
+            edits_with_content: 0,
+        };
+        let mut journal = Journal::new(&session.header, None, extent);
+        visit_work(&session.history, warnings, |work| journal.add(work))?;
+        let edited_file = |file: TrackedFile| EditedFile {
+            last_edit: file.last.moment,
+            is_removed: file.is_removed(),
+            moved_from: file.moved_from,
+            path: file.path,
+        };
+        let (files, emptied_folders) = journal.replay_with_folders();
+        Ok(Self {
+            files: files.into_iter().map(edited_file).collect(),
+            emptied_folders,
+        })
+    }
 }
 
 pub struct Collector<'a> {

@@ -37,7 +37,7 @@ pub struct WentOn {
 }
 
 impl WentOn {
-    fn warn(&self, warnings: &mut Warnings) {
+    pub fn warn(&self, warnings: &mut Warnings) {
         let Some(last) = self.through.last() else {
             return;
         };

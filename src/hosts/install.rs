@@ -138,7 +138,7 @@ impl Installer<'_> {
     fn health_of(&self, file: &HostFile, root: &Path) -> Health {
         let path = root.join(file.path);
         let existing = Existing::at(&path, file.kind);
-        let named = program_in(&fs::read_to_string(&path).unwrap_or_default());
+        let named = program_in(&fs::read_to_string(&path).unwrap_or_default(), file.kind);
         match (existing, named) {
             (Err(_), _) => Health::Unreadable,
             (Ok(Existing::Nothing), _) => Health::Missing,
@@ -213,12 +213,14 @@ impl Installer<'_> {
 }
 
 /// The path by which an installed skill or script calls this program.
-fn program_in(text: &str) -> Option<PathBuf> {
-    let in_line = |line: &str| {
-        if let Some((_, constant)) = line.split_once("PROGRAM = ") {
-            return serde_json::from_str(constant.trim_end_matches(';')).ok();
+fn program_in(text: &str, kind: HostFileKind) -> Option<PathBuf> {
+    let in_line = |line: &str| match kind {
+        HostFileKind::Skill => shell::first_word(line.strip_prefix("   ")?),
+        HostFileKind::Script => {
+            let (_, constant) = line.split_once("PROGRAM = ")?;
+            serde_json::from_str(constant.trim_end_matches(';')).ok()
         }
-        shell::first_word(line.strip_prefix("   ")?)
+        HostFileKind::PluginList { .. } => None,
     };
     text.lines()
         .filter_map(in_line)

@@ -167,6 +167,20 @@ impl Checkout {
         })
     }
 
+    /// The files in the stashes that were made at `time` or later.
+    pub fn files_stashed_since(&self, time: &Time) -> BTreeSet<String> {
+        let mut stashes = self.reflog("refs/stash");
+        stashes.retain(|stash| stash.seconds >= seconds_of(time));
+        let mut files = BTreeSet::new();
+        for ReflogEntry { commit, .. } in stashes {
+            let tracked = self.changed_between(Some(&format!("{commit}^")), &commit);
+            // Only a stash with untracked files has a third parent.
+            let untracked = self.changed_between(None, &format!("{commit}^3"));
+            files.extend(tracked.into_iter().chain(untracked).flatten());
+        }
+        files
+    }
+
     /// Oldest first. It is empty if git keeps none.
     fn reflog(&self, name: &str) -> Vec<ReflogEntry> {
         let log = [

@@ -50,7 +50,7 @@ impl<'a> Console<'a> {
             .map_err(Error::printing)
     }
 
-    /// At a terminal, it goes through the user's pager if that can be started.
+    /// At a terminal, it goes through the user's pager if that works.
     pub fn print_paged(self, text: &Text, env: &Env) -> Result<()> {
         let pager = pager(env).filter(|_| Self::output_is_terminal());
         let Some(mut pager) = pager.and_then(|mut pager| pager.spawn().ok()) else {
@@ -60,7 +60,11 @@ impl<'a> Console<'a> {
         // This fails if the user leaves before the end, which is no error.
         let _ = self.write(text, &mut input);
         drop(input);
-        pager.wait().map(drop).map_err(Error::printing)
+        let status = pager.wait().map_err(Error::printing)?;
+        if status.code().is_some_and(|code| code != 0) {
+            return self.print(text);
+        }
+        Ok(())
     }
 
     pub fn print_json(self, value: &impl Printable) -> Result<()> {

@@ -149,6 +149,15 @@ impl Gate {
         Inert::new(self.scrub_start(text, max, one_line)).start(max)
     }
 
+    /// The same for a shell's command, whose meaning depends on where its lines end.
+    pub fn command(&self, text: &str, max: usize) -> Inert {
+        let with_marks = |text: &str| {
+            let lines = text.lines().map(one_line).filter(|line| !line.is_empty());
+            Vec::from_iter(lines).join(" ↵ ")
+        };
+        Inert::new(self.scrub_start(text, max, with_marks)).start(max)
+    }
+
     /// At most `max` characters, with the mark of a cut among them. Also says whether it was cut.
     pub fn truncated(&self, text: &str, max: usize) -> (Inert, bool) {
         let text = self.scrub_start(text, max, str::to_owned);
@@ -184,14 +193,19 @@ impl Gate {
         }
     }
 
-    /// Padded or cut to a width in a terminal. It is defused first, as that can widen it.
+    /// Padded or cut to a width in a person's terminal.
     pub fn to_columns(&self, text: &Inert, columns: usize) -> Inert {
-        Inert::new(cut::to_columns(&self.vocabulary.tags.defuse(text), columns))
+        let text = self.vocabulary.tags.defuse_compound_tags(text);
+        Inert::new(cut::to_columns(&text, columns))
     }
 
     /// Its lines, broken to fit a width in a terminal.
     pub fn wrapped(&self, text: &Inert, columns: usize) -> Vec<Inert> {
-        let text = self.vocabulary.tags.defuse(text).replace('\t', "    ");
+        let text = self
+            .vocabulary
+            .tags
+            .defuse_compound_tags(text)
+            .replace('\t', "    ");
         let lines = textwrap::wrap(&text, columns).into_iter();
         lines.map(|line| Inert::new(line.into_owned())).collect()
     }

@@ -94,11 +94,22 @@ impl Text {
     }
 
     /// The same within a line.
-    pub fn push_code_span(&mut self, line: &Inert) {
+    pub fn push_code_span(&mut self, line: &Inert, gate: &Gate) {
         let fence = backticks_around(line, 1);
-        write!(self.text, "{fence} ").expect("a string can always grow");
-        self.push_foreign(&line.replace('\n', " "));
-        write!(self.text, " {fence}").expect("a string can always grow");
+        let line = gate
+            .vocabulary
+            .tags
+            .defuse_compound_tags(line)
+            .replace('\n', " ");
+        write!(self.text, "{fence} {line} {fence}").expect("a string can always grow");
+    }
+
+    /// For a person's terminal, from which code is copied. Its `@path` and `<file>` stay too.
+    pub fn for_person(&self, gate: &Gate) -> Self {
+        Self {
+            text: gate.vocabulary.tags.defuse_compound_tags(&self.text).into(),
+            foreign: Vec::new(),
+        }
     }
 
     /// For a sink other than the console.

@@ -3,6 +3,9 @@
 use super::owner;
 use super::paths::PathRewriter;
 use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::base::parallel;
+use crate::model::History;
 use crate::safety::{Gate, Inert};
 
 /// It changes nothing for a gate that does not redact.
@@ -24,6 +27,22 @@ impl Anonymiser {
             gate: owner::hidden_by(gate, project, env),
             paths: PathRewriter::anonymising(project, env),
         }
+    }
+
+    /// Learns who the people in a session are, from the outputs that will be cut or left out too.
+    pub fn study(&self, history: &History) -> Result<()> {
+        if !self.gate.redacts() {
+            return Ok(());
+        }
+        let study_turn = |index| {
+            for output in history.load(index)?.results {
+                self.gate
+                    .reading(output.material)
+                    .learn_from(&output.content);
+            }
+            Ok(())
+        };
+        parallel::try_map((0..history.turns.len()).collect(), 128, study_turn).map(drop)
     }
 
     pub fn text(&self, text: &str) -> Inert {

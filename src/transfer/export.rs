@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::changes::{self, Gathered, Packed, Switch, Work};
 use super::messages::{self, Messages};
+use super::order::Piece;
 use super::rewrite::Rewriter;
 use super::{Anonymiser, order};
 use crate::agents::bundle::{About, BundleWriter, Changes, Repository};
@@ -35,6 +36,8 @@ pub struct Export<'a> {
     rewriter: Rewriter,
     contents: Contents<'a>,
     files: Vec<EditedFile>,
+    /// The paths of those that only the earlier sessions of its chain changed.
+    inherited_paths: Vec<String>,
     /// Nothing if the session's checkout could not be read.
     gathered: Option<Gathered>,
     packed: Option<Packed>,
@@ -74,7 +77,13 @@ impl<'a> Export<'a> {
                 "{path} holds no conversation to export"
             )));
         }
-        let anonymiser = Anonymiser::new(session.header.cwd.as_deref(), gate, env);
+        let cwd = session.header.cwd.as_deref();
+        let mut anonymiser = Anonymiser::new(cwd, gate, env);
+        if let Some(top) = contents.checkout
+            && let Some(within) = cwd.and_then(|cwd| top.relative(cwd))
+        {
+            anonymiser.paths.add_checkout(top.real_name(), &within);
+        }
         let rewriter = Rewriter {
             gate: anonymiser.gate,
             paths: anonymiser.paths.into(),
@@ -115,6 +124,7 @@ impl<'a> Export<'a> {
             rewriter,
             contents,
             files,
+            inherited_paths: work.inherited_paths(),
             gathered,
             packed: None,
         })
@@ -236,9 +246,18 @@ impl<'a> Export<'a> {
 
     fn write(&mut self, out: &mut impl Write, failed: impl Fn(io::Error) -> Error) -> Result<()> {
         let history = &self.session.history;
+        let mut pieces = order::pieces(history, &self.files, None)?;
+        // The receiver has no store to find these in, and must not take them for strangers.
+        if !self.inherited_paths.is_empty() {
+            let first_reply = pieces
+                .iter()
+                .position(|it| matches!(it, Piece::Replies { .. }));
+            let inherited = Piece::InheritedEdits(self.inherited_paths.clone());
+            pieces.insert(first_reply.unwrap_or(pieces.len()), inherited);
+        }
         let messages = Messages {
             history,
-            pieces: order::pieces(history, &self.files, None)?,
+            pieces,
             rewriter: &self.rewriter,
             with_thinking: self.contents.with_thinking,
             start: messages::start_of(self.session, self.now),

@@ -22,6 +22,7 @@ use crate::safety::Inert;
 const BATCH: usize = 256;
 /// The longest id or name of a call that every model's API takes.
 const MAX_NAME_CHARS: usize = 60;
+const INHERITED_EDITS_RESULT: &str = "The sessions that handed this work over changed these files.";
 const SUBAGENT_EDITS_RESULT: &str = "[This call was not made. It stands for a subagent that \
                                      changed these files, whose own turns were not carried over.]";
 
@@ -132,7 +133,8 @@ impl Messages<'_> {
                 None,
                 &beside(summary),
             ),
-            Piece::SubagentEdits(paths) => self.subagent_edits(paths),
+            Piece::SubagentEdits(paths) => self.edits_of_others(paths, SUBAGENT_EDITS_RESULT),
+            Piece::InheritedEdits(paths) => self.edits_of_others(paths, INHERITED_EDITS_RESULT),
             Piece::Undelivered(prompt) => {
                 let text = format!("{}{}", envelope::UNDELIVERED, text_of(prompt)?);
                 note(&text, Some(Retold::Undelivered), &beside(prompt))
@@ -281,7 +283,7 @@ impl Messages<'_> {
         }))
     }
 
-    fn subagent_edits(&self, paths: &[String]) -> Body {
+    fn edits_of_others(&self, paths: &[String], result: &'static str) -> Body {
         let name = bundle::SUBAGENT_EDITS_TOOL;
         let call = NewCall {
             id: String::new(),
@@ -289,7 +291,7 @@ impl Messages<'_> {
             input: self
                 .rewriter
                 .input(name, json!({bundle::SUBAGENT_EDITS_KEY: paths})),
-            answer: Some(success(SUBAGENT_EDITS_RESULT.into())),
+            answer: Some(success(result.into())),
         };
         Body::Reply {
             thinking: Inert::default(),

@@ -31,6 +31,8 @@ pub enum Piece {
     Summary(Aside),
     /// The files that a subagent changed.
     SubagentEdits(Vec<String>),
+    /// The files that the earlier sessions of a chain changed.
+    InheritedEdits(Vec<String>),
     Undelivered(Aside),
 }
 

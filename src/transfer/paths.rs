@@ -33,6 +33,19 @@ impl PathRewriter {
         rewriter
     }
 
+    /// For a project that is the folder `within` of the checkout at `top`. The checkout's other
+    /// files get paths with `..`, which hold in any clone.
+    pub fn add_checkout(&mut self, top: &str, within: &str) {
+        let projects_count = self.folders.iter().take_while(|it| it.to == ".").count();
+        let homes = self.folders.split_off(projects_count);
+        let is_home = homes.iter().any(|home| home.from == top);
+        if projects_count > 0 && !within.is_empty() && !is_home {
+            let way_up = Vec::from_iter(within.split('/').map(|_| ".."));
+            self.rename(top, &way_up.join("/"));
+        }
+        self.folders.extend(homes);
+    }
+
     /// For a project that had the `old_names`, and is now in `folder`.
     pub fn moving(old_names: &[String], folder: &str) -> Self {
         let mut rewriter = Self {

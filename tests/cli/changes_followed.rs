@@ -230,7 +230,7 @@ fn a_handoff_says_what_the_checkout_lacks_of_a_bundle() {
 
     let text = team.import_as_text(&[]);
     assert!(text.contains("`git fetch` may bring it."), "{text}");
-    assert!(text.contains("are not in the patch:\n  a.txt\n"), "{text}");
+    assert!(text.contains("the patch lacks those:\n  a.txt\n"), "{text}");
     let id_in = |agent| strings(&team.import(&["--into", agent])["sessions"][0]["session_id"]);
     for agent in ["claude", "codex", "pi", "dsh"] {
         assert_lacks_commits(&of(id_in(agent).trim()));
@@ -385,5 +385,116 @@ fn a_title_says_once_that_it_was_imported() {
     assert_eq!(
         team.import(&[])["sessions"][0]["title"],
         "Imported: Refunds"
+    );
+}
+
+#[test]
+fn a_rename_that_the_session_does_not_show_is_no_deletion() {
+    for command in ["git mv a.txt cart.txt", "mv a.txt lib/"] {
+        let mut team = Team::new();
+        replace(&mut team, "a.txt", "5", "five");
+        team.sender.shell(command);
+        let report = team.export(&[]);
+        assert_eq!(
+            (sent(&report), left_out(&report)),
+            (vec![], vec!["a.txt renamed".into()])
+        );
+    }
+}
+
+#[test]
+fn a_folder_travels_whole_although_the_session_wrote_in_it_first() {
+    for command in ["git mv lib newer", "mv lib newer", "rm -rf lib"] {
+        let mut team = Team::new();
+        write(&mut team, "lib/fresh.txt", "f\n");
+        team.run(command).export(&[]);
+        team.import(&["--apply"]);
+        team.assert_same_files();
+    }
+}
+
+#[test]
+fn stashed_and_conflicted_files_are_named() {
+    let mut team = Team::new();
+    team.edit("a.txt", "mine\n").edit("new.txt", "n\n");
+    team.sender.shell("git stash -q --include-untracked");
+    assert_eq!(
+        left_out(&team.export(&[])),
+        ["a.txt stashed", "new.txt stashed"]
+    );
+
+    team.sender.write("a.txt", "other\n");
+    team.sender
+        .shell("git commit -qam other; git stash pop -q || true");
+    assert_eq!(left_out(&team.export(&[])), ["a.txt unmerged"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_private_file_stays_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let mut team = Team::new();
+    team.edit("a.txt", "new\n").export(&[]);
+    team.colleague.shell("chmod 600 a.txt");
+    team.import(&["--apply"]);
+    let file = team.colleague.dir.join("a.txt").metadata().unwrap();
+    assert_eq!(file.permissions().mode() & 0o777, 0o600);
+}
+
+/// What the colleague's export of the imported session sends.
+fn sent_back(team: &Team) -> Vec<String> {
+    let id = team.import(&["--apply"])["sessions"][0]["session_id"].take();
+    let output = team.shared.path.join("back.json");
+    let export = [
+        "export",
+        id.as_str().unwrap(),
+        "--output",
+        output.to_str().unwrap(),
+    ];
+    sent(&team.colleague.json(&export))
+}
+
+#[test]
+fn a_chains_files_are_the_imported_sessions_own() {
+    let mut team = Team::new();
+    team.edit("a.txt", "first\n");
+    let first = hand_off(&mut team, 2);
+    team.edit("second.txt", "2\n").export(&[]);
+    assert_eq!(sent_back(&team), ["a.txt changed", "second.txt added"]);
+
+    team.session = first;
+    assert!(codes(&team.export(&[])).contains(&"continued_elsewhere".into()));
+}
+
+#[test]
+fn a_subfolders_session_keeps_its_files_elsewhere_in_the_checkout() {
+    let mut team = Team::new();
+    let top = team.sender.dir.to_str().unwrap().to_owned();
+    team.session = Transcript::numbered(1, &format!("{top}/lib"));
+    let input = json!({"file_path": format!("{top}/a.txt"), "content": "new\n"});
+    team.session
+        .user("go")
+        .tool("Write", input, "ok", false, Value::Null);
+    team.sender.write("a.txt", "new\n");
+    team.export(&[]);
+    let moved = team.colleague.home.path.join("store");
+    fs::rename(&team.colleague.dir, &moved).unwrap();
+    team.colleague.dir = moved;
+    assert_eq!(sent_back(&team), ["a.txt changed"]);
+}
+
+#[test]
+fn a_file_with_changes_in_a_base_that_is_lacking_is_named() {
+    let mut team = Team::new();
+    team.sender.git(&["switch", "-qc", "feat"]);
+    replace(&mut team, "a.txt", "1\n", "one\n");
+    commit(&mut team);
+    team.sender.git(&["push", "-qu", "origin", "feat"]);
+    replace(&mut team, "a.txt", "12", "twelve");
+    team.export(&[]);
+    team.colleague.git(&["fetch", "-q"]);
+    assert_eq!(
+        team.import(&["--apply"])["changes"]["not_in_patch"],
+        json!(["a.txt"])
     );
 }

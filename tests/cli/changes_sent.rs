@@ -69,7 +69,8 @@ fn the_report_lists_the_files_and_warns_only_if_something_stays() {
     let base = team.sender.git(&["rev-parse", "--short=12", "HEAD"]);
     let expected = format!(
         "The patch has 1 file(s), against commit {base}:\n  changed  a.txt\n\
-         Left out of the patch:\n  run.log: git ignores it\n"
+         Left out of the patch:\n  run.log: git ignores it\n\
+         What the session read or wrote of those is still in its turns, less secrets.\n"
     );
     assert!(report.ends_with(&expected), "{report}");
 

@@ -106,3 +106,55 @@ fn an_empty_list_names_its_cause() {
             .contains("where CLAUDE_CONFIG_DIR points, is not there")
     );
 }
+
+#[test]
+fn a_fresh_install_is_up_to_date_in_every_host() {
+    let home = Home::new();
+    home.text(&["install", "pi", "dsh", "codex"]);
+    let report = home.json(&["doctor"]);
+    for host in ["pi", "dsh", "codex"] {
+        let mut statuses = column(&of(&report, host)["installed"], "status");
+        statuses.dedup();
+        assert_eq!(statuses, ["current"], "{host}");
+    }
+}
+
+#[test]
+fn it_names_what_moved_a_store_and_masks_the_project_and_accounts() {
+    let mut home = Home::new();
+    home.write("work/bigclient/README", "");
+    let inside = format!("{}/work/bigclient/.codex", home.path.display());
+    home.vars.extend([
+        ("CODEX_HOME", inside),
+        (
+            "PI_CODING_AGENT_SESSION_DIR",
+            "/mnt/c/Users/Ada Byron/pi".into(),
+        ),
+        ("OPENCODE_DB", "/nowhere/x.db".into()),
+    ]);
+    let report = home.json_in(
+        &format!("{}/work/bigclient", home.path.display()),
+        &["doctor"],
+    );
+    for (tool, path, variable) in [
+        ("codex", "~/PROJECT/PROJECT/.codex", "CODEX_HOME"),
+        ("pi", "/mnt/c/Users/$USER/pi", "PI_CODING_AGENT_SESSION_DIR"),
+        ("opencode", "/nowhere/x.db", "OPENCODE_DB"),
+    ] {
+        let store = json!({"path": path, "exists": false, "variable": variable});
+        assert_eq!(of(&report, tool)["stores"][0], store);
+        for command in [&["list"][..], &[tool, "list"], &["search", "x"]] {
+            assert!(home.text(command).contains(variable), "{command:?}");
+        }
+    }
+}
+
+#[test]
+fn archived_sessions_are_counted() {
+    let home = Home::with_fixture("codex/by-path-archived", ".codex");
+    assert_eq!(of(&home.json(&["doctor"]), "codex")["sessions_hidden"], 1);
+    assert!(
+        home.text(&["list", "--all"])
+            .contains("1 session(s) are archived")
+    );
+}

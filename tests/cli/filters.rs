@@ -148,3 +148,48 @@ fn a_bare_answer_is_a_title_only_if_nothing_says_more() {
         ["Add a cache"]
     );
 }
+
+#[test]
+fn the_projects_own_name_is_no_end_of_a_path() {
+    let home = home();
+    let count = |path| {
+        home.json(&["list", "--edited", path])["sessions"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(["app", "dev", "./cart.py"].map(count), [0; 3]);
+    assert_eq!(
+        ["app/src/cart.py", "./src/cart.py", "docs"].map(count),
+        [1; 3]
+    );
+}
+
+#[test]
+fn a_title_loses_a_password_that_only_its_session_knows() {
+    let password = format!("{}7", noise(5, 9));
+    let mut t = Transcript::new();
+    t.user("Look")
+        .bash("cat .env", &format!("DB_PASSWORD={password}"), false);
+    let home = Home::with(t.user(format!("Try {password} again")));
+    assert_eq!(
+        column(&home.json(&["list"])["sessions"], "title"),
+        ["Try [REDACTED] again"]
+    );
+}
+
+#[test]
+fn the_users_first_hit_is_kept_after_any_number_of_others() {
+    let mut t = Transcript::new();
+    t.user("go");
+    for _ in 0..30 {
+        t.bash("echo giraffe", "", false);
+    }
+    let found = Home::with(t.user("One giraffe")).json(&["search", "giraffe"]);
+    assert_eq!(
+        column(&found["sessions"][0]["hits"], "text")
+            .last()
+            .unwrap(),
+        "One giraffe"
+    );
+}

@@ -247,7 +247,7 @@ fn a_bad_call_is_an_error_that_says_why() {
         ),
         ("handoff", json!({"agent": "hal"}), "one of"),
         ("show_session", json!({"turns": "x"}), "A..B"),
-        ("show_session", json!({"full": "yes"}), "expected a boolean"),
+        ("show_session", json!({"full": "yes"}), "`full` must be"),
         ("search_sessions", json!({}), "words"),
     ] {
         let error = server.try_call(tool, arguments).unwrap_err();
@@ -313,4 +313,17 @@ fn install_prints_what_it_cannot_run() {
     assert!(texts[0].starts_with("codex mcp add reader -- ") && texts[0].ends_with(" mcp"));
     let entry: Value = serde_json::from_str(&texts[1]).unwrap();
     assert_eq!(entry["mcpServers"]["reader"]["args"], json!(["mcp"]));
+}
+
+#[test]
+fn arguments_of_a_near_type_are_taken() {
+    let home = Home::with(&long_session());
+    let mut server = Server::start(&home, "editor");
+    let found = server.call("search_sessions", json!({"words": "in mind", "limit": 1}));
+    assert!(found.contains("there may be more") && found.contains("Also in the turns 13 17"));
+    assert!(
+        server
+            .call("show_session", json!({"turns": 5}))
+            .contains("Request 1:")
+    );
 }

@@ -89,3 +89,34 @@ proptest! {
         prop_assert_eq!(blocks, 4);
     }
 }
+
+#[test]
+fn a_range_that_starts_with_a_result_has_its_call_and_its_first_error() {
+    let mut t = Transcript::new();
+    t.user("go")
+        .bash("pytest", "a\nb\nc\nd\nFAILED test_c\ne", true);
+    let document = Home::with(&t).text(&["show", "--markdown", "--last", "1"]);
+    assert!(document.contains("$ pytest\n") && document.contains("    c\n    FAILED test_c\n"));
+}
+
+#[test]
+fn a_commands_lines_stay_apart_and_a_missing_result_is_marked() {
+    let mut t = Transcript::new();
+    let input = serde_json::json!({"command": "ls # all\nrm -rf dist"});
+    let home = Home::with(t.user("go").call("a", "Bash", input));
+    let document = home.text(&["show", "--markdown"]);
+    assert!(document.contains("$ ls # all ↵ rm -rf dist\n    (no result)"));
+    let document = home.text(&["show", "--markdown", "--full"]);
+    assert!(document.contains("$ ls # all\nrm -rf dist\n"));
+}
+
+#[test]
+fn a_name_that_only_other_turns_show_to_be_one_is_left_out() {
+    let mut t = Transcript::new();
+    let log = "commit 1\n\n\n\nAuthor: Ada Quillfeather <ada@example.org>";
+    t.user("go")
+        .bash("git log", log, false)
+        .say("Ask Ada Quillfeather.");
+    let document = Home::with(&t).text(&["show", "--markdown", "--last", "1"]);
+    assert!(document.contains("Ask [NAME]."), "{document}");
+}

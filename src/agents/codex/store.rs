@@ -47,7 +47,9 @@ impl Store for CodexStore {
                     return Ok(None);
                 }
             }
-            meta.dated_header(&Source::open_end(path)?).map(Some)
+            let mut header = meta.dated_header(&Source::open_end(path)?)?;
+            header.is_hidden = meta.is_subagent || path.starts_with(root.join("archived_sessions"));
+            Ok(Some(header))
         });
         let mut names = match &headers[..] {
             [] => return headers,

@@ -7,12 +7,15 @@ use foldhash::HashSet;
 use super::DATA;
 use super::database::{self, Which};
 use crate::agents::store::warn_of_old_layout;
-use crate::agents::{Scope, Store};
+use crate::agents::{Location, Scope, Store};
 use crate::base::env::Env;
 use crate::base::error::Result;
+use crate::base::project::Project;
 use crate::base::warning::Warnings;
 use crate::io::files;
 use crate::model::{Header, Session};
+
+const DATABASE_VARIABLE: &str = "OPENCODE_DB";
 
 pub struct OpenCodeStore;
 
@@ -47,6 +50,13 @@ impl Store for OpenCodeStore {
         database::read(&header.path, Which::WithId(&header.id))
     }
 
+    fn chosen_location(&self, env: &Env, _: &Project) -> Option<Location> {
+        Some(Location {
+            path: DATA.locate(env).join(env.var(DATABASE_VARIABLE)?),
+            moved_by: Some(DATABASE_VARIABLE),
+        })
+    }
+
     fn first_records(&self, header: &Header) -> Option<String> {
         database::first_records(header).ok()
     }
@@ -68,7 +78,7 @@ fn has_old_sessions(root: &Path, found: &[Header], scope: Scope) -> bool {
 
 /// Each release channel has a database of its own.
 fn databases(env: &Env, root: &Path, warnings: &mut Warnings) -> Vec<PathBuf> {
-    if let Some(chosen) = env.var("OPENCODE_DB") {
+    if let Some(chosen) = env.var(DATABASE_VARIABLE) {
         let path = root.join(chosen);
         return if path.exists() {
             vec![path]

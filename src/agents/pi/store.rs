@@ -9,7 +9,7 @@ use super::ROOT;
 use super::entry::{Entry, LINES};
 use super::format::{self, Opening};
 use crate::agents::store::glance_at_each;
-use crate::agents::{Scope, Store};
+use crate::agents::{Location, Scope, Store};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::project::Project;
@@ -17,6 +17,8 @@ use crate::base::warning::Warnings;
 use crate::io::files;
 use crate::io::source::Source;
 use crate::model::{Header, Session};
+
+const FOLDER_VARIABLE: &str = "PI_CODING_AGENT_SESSION_DIR";
 
 pub struct PiStore;
 
@@ -69,6 +71,18 @@ impl Store for PiStore {
         format::read(Source::open(&header.path)?)
     }
 
+    fn chosen_location(&self, env: &Env, project: &Project) -> Option<Location> {
+        let is_by_variable = env.var(FOLDER_VARIABLE).is_some();
+        Some(Location {
+            path: chosen_folder(env, Some(project))?,
+            moved_by: Some(if is_by_variable {
+                FOLDER_VARIABLE
+            } else {
+                "sessionDir"
+            }),
+        })
+    }
+
     fn has_own_folder(&self, env: &Env, project: &Project) -> bool {
         chosen_folder(env, Some(project)) != chosen_folder(env, None)
     }
@@ -88,7 +102,7 @@ pub fn folder_name(cwd: &str) -> String {
 pub fn chosen_folder(env: &Env, project: Option<&Project>) -> Option<PathBuf> {
     let setting = |file: PathBuf| Some(files::read_json(&file)["sessionDir"].as_str()?.to_owned());
     let chosen = env
-        .var("PI_CODING_AGENT_SESSION_DIR")
+        .var(FOLDER_VARIABLE)
         .map(str::to_owned)
         .or_else(|| setting(project?.dir().join(".pi/settings.json")))
         .or_else(|| setting(ROOT.locate(env).join("settings.json")))?;

@@ -1,6 +1,7 @@
 //! Listing sessions.
 
-mod empty;
+pub(super) mod empty;
+mod titles;
 
 use super::{Filter, Request};
 use crate::agents::Scope;
@@ -88,8 +89,9 @@ pub struct Listed {
 }
 
 impl Listed {
-    pub(super) fn all(headers: Vec<Header>, catalog: &Catalog) -> Vec<Self> {
+    pub(super) fn all(headers: Vec<Header>, catalog: &Catalog, gate: &Gate) -> Vec<Self> {
         let Catalog { env, workplace, .. } = catalog;
+        titles::learn_their_secrets(&headers, gate, env);
         let project = workplace.with_all_checkouts();
         let mut scope = Scope::Project(&project);
         if !headers.iter().all(|header| scope.admits(header)) {
@@ -124,9 +126,9 @@ pub fn list(request: &Request, selection: &Selection) -> List {
     let mut warnings = Warnings::default();
     let mut elsewhere = Vec::new();
     let sessions = selection.with_catalog(request, |catalog| {
-        let sessions = Listed::all(catalog.list(selection.extent, &mut warnings), catalog);
+        let sessions = Listed::all(catalog.list(selection.extent, &mut warnings), catalog, gate);
         if sessions.is_empty() && !selection.extent.all_projects && selection.filter.is_empty() {
-            elsewhere = Listed::all(facts::stray_sessions(catalog), catalog);
+            elsewhere = Listed::all(facts::stray_sessions(catalog), catalog, gate);
         }
         sessions
     });

@@ -1,13 +1,16 @@
 //! A session for a person to read: who spoke when, and each call as one line with what came of it.
 
+use foldhash::HashMap;
+
 use super::Show;
 use crate::api::{Request, Result};
 use crate::base::error;
 use crate::base::parallel;
 use crate::base::time::Time;
 use crate::facts::{self, Identity};
-use crate::model::{CallId, Detail, Output, UNAVAILABLE, Voice, envelope};
+use crate::model::{Act, Call, CallId, Detail, Exchange, Output, UNAVAILABLE, Voice, envelope};
 use crate::safety::{Gate, Inert};
+use crate::shell;
 use crate::transfer::Anonymiser;
 
 /// How much of a result is shown, unless all of it is asked for.
@@ -45,11 +48,15 @@ pub enum Block {
     },
 }
 
+/// A result is given by its turn's index, and its order there.
+type CallsByResult<'a> = HashMap<(usize, u32), &'a Exchange>;
+
 impl Show<'_> {
     pub fn reading(&self, request: &Request, reader: Reader) -> Result<Reading> {
         let mut reading = self.gate.settled(|| self.read_all(self.gate))?;
         if reader == Reader::Anyone {
             let anonymiser = Anonymiser::new(self.header.cwd.as_deref(), self.gate, request.env);
+            anonymiser.study(&self.history)?;
             let blocks = reading.passages.iter_mut().flat_map(|it| &mut it.blocks);
             let texts = blocks.map(|block| match block {
                 Block::Words(text) | Block::Call(text) | Block::Result { text, .. } => text,
@@ -63,8 +70,9 @@ impl Show<'_> {
     fn read_all(&self, gate: &Gate) -> error::Result<Reading> {
         let identity = Identity::of(&self.header, gate);
         let label = identity.agent.label;
+        let unshown_calls = self.unshown_calls();
         let turns = parallel::try_map(self.selected.clone(), 128, |it| {
-            self.passage(it, label, gate)
+            self.passage(it, label, &unshown_calls, gate)
         })?;
         let mut passages: Vec<Passage> = Vec::new();
         for turn in turns.into_iter().filter(|turn| !turn.blocks.is_empty()) {
@@ -90,7 +98,22 @@ impl Show<'_> {
         })
     }
 
-    fn passage(&self, index: usize, label: &'static str, gate: &Gate) -> error::Result<Passage> {
+    /// The calls that are before the selected turns, by the places of their results.
+    fn unshown_calls(&self) -> CallsByResult<'_> {
+        let first = self.selected.first().copied().unwrap_or_default();
+        let earlier = self.history.calls().take_while(|it| it.call.turn < first);
+        earlier
+            .filter_map(|it| Some(((it.answer?.turn, it.answer?.order), it)))
+            .collect()
+    }
+
+    fn passage(
+        &self,
+        index: usize,
+        label: &'static str,
+        unshown_calls: &CallsByResult,
+        gate: &Gate,
+    ) -> error::Result<Passage> {
         let turn = self.load(index)?;
         let mut blocks = Vec::new();
         let mut text = turn.text.trim().into();
@@ -108,18 +131,19 @@ impl Show<'_> {
 
         // A result stands under its call, though a client may record it some turns later.
         let history = &self.history;
-        let call_chars = self
-            .options
-            .limits
-            .map_or(usize::MAX / 4, |limits| limits.tool_chars);
         for (order, call) in turn.calls.iter().enumerate() {
-            let folder = self.header.cwd.as_deref();
-            blocks.push(Block::Call(facts::describe_call(
-                call, folder, call_chars, gate,
-            )));
+            blocks.push(self.call(call, gate));
             let exchange = history.exchange(CallId { turn: index, order });
-            if let Some(answer) = exchange.and_then(|exchange| exchange.answer) {
-                blocks.extend(self.result(&history.result(answer)?, gate));
+            match exchange.map(|it| (it.answer, it.is_presumed_done)) {
+                Some((Some(answer), _)) => {
+                    blocks.extend(self.result(&history.result(answer)?, gate))
+                }
+                Some((None, false)) => blocks.push(Block::Result {
+                    text: "(no result)".into(),
+                    is_error: false,
+                    lines_left_out: 0,
+                }),
+                _ => {}
             }
         }
         for (order, result) in (0..).zip(&turn.results) {
@@ -127,6 +151,9 @@ impl Show<'_> {
                 .strays
                 .binary_search_by_key(&(index, order), |it| (it.turn, it.order));
             if place.is_ok() {
+                blocks.extend(self.result(result, gate));
+            } else if let Some(exchange) = unshown_calls.get(&(index, order)) {
+                blocks.push(self.call(&history.call(exchange)?, gate));
                 blocks.extend(self.result(result, gate));
             }
         }
@@ -140,6 +167,15 @@ impl Show<'_> {
             first_turn: index + 1,
             at: turn.at,
             blocks,
+        })
+    }
+
+    fn call(&self, call: &Call, gate: &Gate) -> Block {
+        let folder = self.header.cwd.as_deref();
+        Block::Call(match (self.options.limits, &call.act) {
+            (Some(limits), _) => facts::describe_call(call, folder, limits.tool_chars, gate),
+            (None, Act::Run { command, .. }) => gate.whole(command.trim()).after("$ "),
+            (None, _) => facts::describe_call(call, folder, usize::MAX / 4, gate),
         })
     }
 
@@ -158,7 +194,12 @@ impl Show<'_> {
                 let content = output.content.trim_end().trim_start_matches(['\r', '\n']);
                 let (start, _) = gate.truncated(content, limits.tool_chars);
                 let mut breaks = start.match_indices('\n').map(|(at, _)| at);
-                let shown = start.part(0..breaks.nth(RESULT_LINES - 1).unwrap_or(start.len()));
+                let mut shown = start.part(0..breaks.nth(RESULT_LINES - 1).unwrap_or(start.len()));
+                if output.outcome.is_error() && shell::first_error(&shown).is_none() {
+                    let whole = gate.whole(content);
+                    let error = shell::first_error(&whole).unwrap_or_default();
+                    shown = Inert::joined([shown, gate.line(error, limits.tool_chars)], "\n");
+                }
                 lines_left_out = content
                     .lines()
                     .count()

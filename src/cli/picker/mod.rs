@@ -124,6 +124,11 @@ impl State {
             let line = gate.name(&format!("{start}  {stopped:<11}  {end}"));
             lines.push(Line::option(&line, position == self.selected));
         }
+        if matches.is_empty() {
+            lines.push(Line::help(
+                "Nothing matches. `reader search` looks inside the sessions.",
+            ));
+        }
         lines.resize(preview_start, Line::default());
         if let Some(preview) = matches
             .get(self.selected)

@@ -6,8 +6,7 @@ use super::hops::{self, Stored};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::warning::{Code, Warnings};
-use crate::facts::files::{self, EditedFile};
-use crate::facts::net::{Extent, Journal, TrackedFile};
+use crate::facts::files::Footprint;
 use crate::facts::requests::requests;
 use crate::model::Session;
 use crate::model::envelope::SessionName;
@@ -51,21 +50,8 @@ impl EarlierSession {
         &self.stored.session
     }
 
-    /// The files that it had changed when it was handed off.
-    pub fn edited_files(&self, warnings: &mut Warnings) -> Result<Vec<EditedFile>> {
-        let extent = Extent {
-            turns: 0..self.turn_count,
-            edits_with_content: 0,
-        };
-        let session = self.session();
-        let mut journal = Journal::new(&session.header, None, extent);
-        files::visit_work(&session.history, warnings, |work| journal.add(work))?;
-        let edited_file = |file: TrackedFile| EditedFile {
-            last_edit: file.last.moment,
-            is_removed: file.is_removed(),
-            moved_from: file.moved_from,
-            path: file.path,
-        };
-        Ok(journal.replay().into_iter().map(edited_file).collect())
+    /// What it had changed when it was handed off.
+    pub fn footprint(&self, warnings: &mut Warnings) -> Result<Footprint> {
+        Footprint::of(self.session(), self.turn_count, warnings)
     }
 }

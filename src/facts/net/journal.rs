@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::commands;
 use super::event::{Action, Before, ChangedBy, Event, Stamp, time_left_after};
-use super::ledger::Ledger;
+use super::ledger::{EmptiedFolder, Ledger};
 use super::tracked::TrackedFile;
 use crate::agents::patch;
 use crate::base::error::Result;
@@ -210,7 +210,11 @@ impl<'a> Journal<'a> {
     }
 
     /// The files that have changed, in the order of their last changes.
-    pub fn replay(mut self) -> Vec<TrackedFile> {
+    pub fn replay(self) -> Vec<TrackedFile> {
+        self.replay_with_folders().0
+    }
+
+    pub fn replay_with_folders(mut self) -> (Vec<TrackedFile>, Vec<EmptiedFolder>) {
         // A subagent in the background works beside the session, so turns do not order their edits.
         if self.events.iter().all(|event| event.stamp.millis.is_some()) {
             self.events
@@ -232,13 +236,14 @@ impl<'a> Journal<'a> {
             Some(root) => paths::below(path, root).is_some_and(|rest| !rest.is_empty()),
             None => !paths::is_absolute(path) && !path.starts_with(['~', '.']),
         };
+        let folders = std::mem::take(&mut ledger.emptied_folders);
         let mut files = ledger.into_changed_files();
         files.retain(|file| {
             file.by == ChangedBy::Edit
                 || (is_in_project(&file.path) && !file.path.contains("/.git/"))
         });
         files.sort_by(|a, b| (a.last.moment, &a.path).cmp(&(b.last.moment, &b.path)));
-        files
+        (files, folders)
     }
 }
 

@@ -14,6 +14,15 @@ pub struct Ledger {
     files: BTreeMap<String, TrackedFile>,
     /// What is known of files from before the turns that are asked for.
     earlier: HashMap<String, Original>,
+    pub emptied_folders: Vec<EmptiedFolder>,
+}
+
+/// A folder that was removed or moved, and in which only the session's own new files are known. It
+/// is no changed file, although a repository may show that it had others.
+#[derive(Clone)]
+pub struct EmptiedFolder {
+    pub path: String,
+    pub moved_to: Option<String>,
 }
 
 impl Ledger {
@@ -50,7 +59,12 @@ impl Ledger {
                     let target = format!("{path}{}", &inner[source.len()..]);
                     self.rename(inner, &target, by, stamp);
                 }
-                if !self.is_own_folder(&inner_paths) {
+                if self.is_own_folder(&inner_paths) {
+                    self.emptied_folders.push(EmptiedFolder {
+                        path: source,
+                        moved_to: Some(path),
+                    });
+                } else {
                     self.rename(&source, &path, by, stamp);
                 }
             }
@@ -71,7 +85,12 @@ impl Ledger {
                     Change::DeleteKnown(content) => Before::Content(content),
                     _ => event.before,
                 };
-                if !self.is_own_folder(&inner_paths) {
+                if self.is_own_folder(&inner_paths) {
+                    self.emptied_folders.push(EmptiedFolder {
+                        path,
+                        moved_to: None,
+                    });
+                } else {
                     self.remove(&path, before, by, stamp);
                 }
             }

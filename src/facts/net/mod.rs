@@ -15,6 +15,7 @@ mod unified;
 
 pub use event::{ChangedBy, time_left_after};
 pub use journal::{Extent, Journal, root_of};
+pub use ledger::EmptiedFolder;
 pub use replace::replaced;
 pub use tracked::{Comparison, Original, TrackedFile};
 pub use unified::{LineCounts, file_header, hunks as whole_hunks, loose_hunks};

@@ -47,6 +47,12 @@ impl Comparison {
             let message = format!("the patch was not applied: {cause}");
             return Err(undo.because_of(Error::new(ErrorKind::Unwritable, message)));
         }
+        let mut kept = undo.old_files.iter().filter(|file| file.path.is_file());
+        if let Some(error) =
+            kept.find_map(|it| Some(Error::writing(&it.path, it.keep_permissions().err()?)))
+        {
+            return Err(undo.because_of(error));
+        }
         for (_, fit) in &mut self.files {
             if *fit == FileFit::Applicable {
                 *fit = FileFit::Applied;
@@ -121,6 +127,27 @@ impl Undo {
 }
 
 impl OldFile {
+    /// Git makes a changed file anew, so that all may read one that was private.
+    #[cfg(unix)]
+    fn keep_permissions(&self) -> io::Result<()> {
+        use std::os::unix::fs::PermissionsExt;
+        let old = self.permissions.mode();
+        let is_executable = self.path.metadata()?.permissions().mode() & 0o100 != 0;
+        let mode = if is_executable == (old & 0o100 != 0) {
+            old
+        } else if is_executable {
+            old | (old & 0o444) >> 2
+        } else {
+            old & !0o111
+        };
+        fs::set_permissions(&self.path, Permissions::from_mode(mode))
+    }
+
+    #[cfg(not(unix))]
+    fn keep_permissions(&self) -> io::Result<()> {
+        fs::set_permissions(&self.path, self.permissions.clone())
+    }
+
     fn restore(&self) -> io::Result<()> {
         if fs::read(&self.path).ok().as_ref() != Some(&self.bytes) {
             fs::create_dir_all(files::folder_of(&self.path))?;

@@ -31,7 +31,7 @@ pub struct Comparison {
     pub files: Vec<(FilePatch, FileFit)>,
     /// Other files that the session changed, and that are not here.
     pub missing: Vec<String>,
-    /// The session's other changed files that the patch lacks, if the checkout lacks the base too.
+    /// The session's files that may have changes in the base, if the checkout lacks that.
     pub not_in_patch: Vec<String>,
     /// Why the patch cannot be applied.
     pub refusal: Option<Error>,
@@ -179,6 +179,7 @@ impl Comparison {
             *fit = found.fit;
             if let Some(merged) = found.merged {
                 file.text = merged;
+                file.is_merged = true;
             }
         }
         self.obstacles().map_or(Ok(()), Err)
@@ -216,6 +217,9 @@ impl Comparison {
             FileFit::Missing | FileFit::Conflicts => Some(
                 "Check out the bundle's base commit first. An import without --apply names it.",
             ),
+            FileFit::Ignored => {
+                Some("If it belongs in the repository, first commit a .gitignore that lets it in.")
+            }
             FileFit::OutsideProject => {
                 Some("Without --project, the whole checkout is the project.")
             }
@@ -261,6 +265,11 @@ impl Comparison {
             } else if is_here && lacks_base {
                 self.not_in_patch.push(path);
             }
+        }
+        if lacks_base {
+            let merged = self.files.iter().filter(|(file, _)| file.is_merged);
+            self.not_in_patch
+                .extend(merged.map(|(file, _)| file.path.clone()));
         }
         self.missing.sort();
         self.not_in_patch.sort();

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::disk::OnDisk;
 use super::left_out::{MAX_FILE_BYTES, Reason};
+use super::patch::ChangeKind;
 use super::position::{Position, Switch};
-use super::renames::Move;
+use super::renames::{self, Move};
 use super::section::{Section, Version};
 use super::touched::{Touched, named, touched};
 use super::work::Work;
@@ -16,7 +17,7 @@ use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::{parallel, paths};
 use crate::catalog::Workplace;
-use crate::facts::{EditedFile, Relation, Site};
+use crate::facts::{Relation, Site};
 use crate::io::checkout::{
     Checkout, EXECUTABLE_MODE, Entry, Ids, Index, PLAIN_MODE, SUBMODULE_MODE, Tree,
 };
@@ -101,19 +102,13 @@ impl Gathered {
             return Ok(gathered);
         }
         gathered.changed = checkout.changed_since(gathered.base.as_deref())?;
-        if with_changes && !work.files.is_empty() {
-            gathered.add(&work.files, top, &checkout, env)?;
+        if with_changes {
+            gathered.add(work, top, &checkout, env)?;
         }
         Ok(gathered)
     }
 
-    fn add(
-        &mut self,
-        files: &[EditedFile],
-        top: &Project,
-        checkout: &Checkout,
-        env: &Env,
-    ) -> Result<()> {
+    fn add(&mut self, work: &Work, top: &Project, checkout: &Checkout, env: &Env) -> Result<()> {
         let reader = Reader {
             base: checkout.tree(self.base.as_deref())?,
             index: checkout.index()?,
@@ -122,9 +117,10 @@ impl Gathered {
         };
         let Touched {
             paths,
+            removed,
             outside,
             moves,
-        } = touched(files, top, &reader.base, env);
+        } = touched(work, top, &reader.base, env);
         self.moves = moves;
         for path in outside {
             self.left_out.push((path, Reason::OutsideRepository));
@@ -153,7 +149,32 @@ impl Gathered {
                 Err(reason) => self.left_out.push((path.into(), reason)),
             }
         }
+        self.leave_out_unseen_renames(&removed, &reader);
+        if let Some(time) = &work.last_change {
+            let stashed = checkout.files_stashed_since(time);
+            for path in paths.intersection(&stashed) {
+                if !self.changed.contains(path) {
+                    self.left_out.push((path.clone(), Reason::Stashed));
+                }
+            }
+        }
         Ok(())
+    }
+
+    /// A file that is gone, although the session did not remove it, may live on under a name that
+    /// the session does not show. Its deletion alone would lose it.
+    fn leave_out_unseen_renames(&mut self, removed: &BTreeSet<String>, reader: &Reader) {
+        let sent = BTreeSet::from_iter(self.sections.iter().map(|it| it.path.clone()));
+        let new_files = self.changed.difference(&sent);
+        let new_files = Vec::from_iter(new_files.filter(|it| !reader.base.contains_key(*it)));
+        let is_renamed = |section: &mut Section| {
+            section.kind == ChangeKind::Deleted
+                && !removed.contains(&section.path)
+                && renames::lives_on(section, &new_files, reader.checkout.top())
+        };
+        for section in self.sections.extract_if(.., is_renamed) {
+            self.left_out.push((section.path, Reason::Renamed));
+        }
     }
 }
 
@@ -177,6 +198,7 @@ impl Reader<'_> {
         let on_disk = OnDisk::at(top, path, &self.index.files).or(Err(Reason::Unreadable))?;
         let was_file = self.base.contains_key(path);
         match on_disk {
+            _ if self.index.conflicted.contains(path) => Err(Reason::Unmerged),
             OnDisk::Link => Err(Reason::Symlink),
             OnDisk::OtherRepository => Err(Reason::Submodule),
             OnDisk::Folder if !was_file => Err(Reason::Folder),

@@ -22,6 +22,8 @@ pub enum Reason {
     Unreadable,
     Renamed,
     OtherBranch,
+    Stashed,
+    Unmerged,
     /// A bundle gives a reason that this release does not know.
     Unknown,
 }
@@ -43,6 +45,8 @@ impl Reason {
             Self::Unreadable => "it cannot be read",
             Self::Renamed => "it was renamed, and its new name is left out",
             Self::OtherBranch => "its changes are on a branch that the sender had left",
+            Self::Stashed => "its changes are in the sender's stash",
+            Self::Unmerged => "it has a conflict that git does not know to be resolved",
             Self::Unknown => "for a reason that this release does not know",
         }
     }

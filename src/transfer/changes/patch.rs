@@ -45,6 +45,8 @@ pub struct FilePatch {
     pub old_id: String,
     pub new_id: String,
     pub has_hunks: bool,
+    /// Its text has been made anew, for another version of the file.
+    pub is_merged: bool,
     /// Its whole section of the patch.
     pub text: String,
 }
@@ -100,6 +102,7 @@ impl<'a> Parser<'a> {
             old_id: old_id.into(),
             new_id: new_id.into(),
             has_hunks,
+            is_merged: false,
             text: self.patch[start..self.at].into(),
         })
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::names;
 use super::renames::Move;
+use super::work::Work;
 use crate::base::env::Env;
 use crate::base::paths;
 use crate::base::project::Project;
@@ -15,6 +16,8 @@ use crate::io::checkout::Tree;
 pub struct Touched {
     /// From the top of the checkout.
     pub paths: BTreeSet<String>,
+    /// Those of them that the session is seen to have removed.
+    pub removed: BTreeSet<String>,
     /// As the session names them.
     pub outside: BTreeSet<String>,
     pub moves: Vec<Move>,
@@ -34,11 +37,25 @@ fn in_checkout(path: &str, project: &Project, env: &Env) -> Option<String> {
 
 /// A folder that was removed or moved stands for those files of `base` that went with it. Whatever
 /// else lies in such a folder is not known to be the session's.
-pub fn touched(files: &[EditedFile], project: &Project, base: &Tree, env: &Env) -> Touched {
+pub fn touched(work: &Work, project: &Project, base: &Tree, env: &Env) -> Touched {
     let top = project.dir();
     let in_checkout = |path: &str| in_checkout(path, project, env);
     let mut touched = Touched::default();
-    for file in files {
+    for folder in &work.emptied_folders {
+        let Some(source) = in_checkout(&folder.path) else {
+            continue;
+        };
+        let gone = gone_from(&source, top, base);
+        touched.removed.extend(gone.clone());
+        touched.paths.extend(gone);
+        if let Some(target) = folder.moved_to.as_deref().and_then(in_checkout) {
+            touched
+                .paths
+                .extend(moved_files(&source, &target, top, base));
+            touched.moves.push(Move { source, target });
+        }
+    }
+    for file in &work.files {
         let Some(path) = in_checkout(&file.path) else {
             if !file.is_removed {
                 touched.outside.insert(file.path.clone());
@@ -47,7 +64,9 @@ pub fn touched(files: &[EditedFile], project: &Project, base: &Tree, env: &Env) 
         };
         // A file that stands where a folder was shows that the folder is gone.
         if file.is_removed || top.join(&path).is_file() {
-            touched.paths.extend(gone_from(&path, top, base));
+            let gone = gone_from(&path, top, base);
+            touched.removed.extend(gone.clone());
+            touched.paths.extend(gone);
         }
         let mut arrived = Vec::new();
         if let Some(source) = file.moved_from.as_deref().and_then(in_checkout) {

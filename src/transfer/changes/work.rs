@@ -1,15 +1,20 @@
 //! The work that a patch is made of: a session's, and that of the earlier sessions of its chain.
 
+use std::collections::BTreeSet;
+
 use crate::base::error::Result;
 use crate::base::time::Time;
 use crate::base::warning::Warnings;
-use crate::facts::{self, EarlierSession, EditedFile};
+use crate::facts::{EarlierSession, EditedFile, EmptiedFolder, Footprint};
 use crate::model::Session;
 
 #[derive(Default)]
 pub struct Work {
     /// Session by session, oldest first.
     pub files: Vec<EditedFile>,
+    /// How many of them are the earlier sessions'.
+    inherited_count: usize,
+    pub(super) emptied_folders: Vec<EmptiedFolder>,
     pub(super) started: Option<Time>,
     pub(super) last_change: Option<Time>,
 }
@@ -22,13 +27,26 @@ impl Work {
     ) -> Result<Self> {
         let mut work = Self::default();
         for earlier in earlier {
-            work.add(earlier.session(), earlier.edited_files(warnings)?)?;
+            work.add(earlier.session(), earlier.footprint(warnings)?)?;
         }
-        work.add(session, facts::edited_files(session, warnings)?)?;
+        work.inherited_count = work.files.len();
+        work.add(session, Footprint::of(session, usize::MAX, warnings)?)?;
         Ok(work)
     }
 
-    fn add(&mut self, session: &Session, files: Vec<EditedFile>) -> Result<()> {
+    /// The paths of the files that only the earlier sessions changed.
+    pub fn inherited_paths(&self) -> Vec<String> {
+        let (inherited, own) = self.files.split_at(self.inherited_count);
+        let mut paths = BTreeSet::from_iter(inherited.iter().map(|file| &file.path));
+        for file in own {
+            paths.remove(&file.path);
+        }
+        paths.into_iter().cloned().collect()
+    }
+
+    fn add(&mut self, session: &Session, footprint: Footprint) -> Result<()> {
+        let files = footprint.files;
+        self.emptied_folders.extend(footprint.emptied_folders);
         let history = &session.history;
         let starts = [self.started.take(), session.created_at.clone()];
         self.started = starts.into_iter().flatten().min_by_key(Time::millis);

@@ -117,7 +117,7 @@ fn in_setting(page: &mut Page, line: &str) {
     let value = Value::at_start(rest.trim_start(), false).text;
     let is_generated = match Looks::of(head(value, 200)) {
         Looks::Hex => value.len() >= 32 && !value.contains('-'),
-        Looks::Random => value.len() >= 16 && !value.contains([':', ';', ',']),
+        Looks::Random => value.len() >= 12 && !value.contains([':', ';', ',']),
         _ => false,
     };
     if is_generated && !is_of_something_public(name) {
