@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::tools::Tool;
-use super::{Format, Host, Location, Root, Scope, Store, Writer};
+use super::{AGENTS, Format, Host, Location, Root, Scope, Store, Writer};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::project::Project;
@@ -46,15 +46,25 @@ pub struct Agent {
 pub struct CallerVariables {
     /// Holds the id of the session that runs the command.
     pub session_id: Option<&'static str>,
-    /// Is set to anything, in versions that give no id.
-    pub marker: Option<&'static str>,
+    /// One of these is set to anything, in versions that give no id.
+    pub markers: &'static [&'static str],
+    /// Other agents' markers that it sets too, as a fork does.
+    pub borrowed_markers: &'static [&'static str],
 }
 
 impl CallerVariables {
     pub const NONE: Self = Self {
         session_id: None,
-        marker: None,
+        markers: &[],
+        borrowed_markers: &[],
     };
+
+    /// The variables that are its own.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.session_id
+            .into_iter()
+            .chain(self.markers.iter().copied())
+    }
 }
 
 /// The session that runs this program.
@@ -138,7 +148,15 @@ impl Agent {
         if let Some(id) = self.caller.session_id.and_then(|name| env.var(name)) {
             return Some(Caller::Session(id.to_owned()));
         }
-        env.var(self.caller.marker?).map(|_| Caller::Unnamed)
+        let is_set = |name: &str| env.var(name).is_some();
+        let is_borrowed = |marker: &str| {
+            let mut others = AGENTS.iter().map(|agent| &agent.caller);
+            others.any(|it| it.borrowed_markers.contains(&marker) && it.names().any(is_set))
+        };
+        let mut markers = self.caller.markers.iter();
+        markers
+            .any(|it| is_set(it) && !is_borrowed(it))
+            .then_some(Caller::Unnamed)
     }
 
     pub(super) fn named_session(&self, session: Session) -> Session {

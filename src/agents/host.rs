@@ -31,7 +31,8 @@ pub struct McpHost {
     pub client_name: &'static str,
     /// A JSON pointer to its session's id, in a call's `_meta`.
     pub session_in_meta: Option<&'static str>,
-    /// The arguments that register the server for its user. The server's own command follows them.
+    /// The arguments that register the server for its user, with `{}` for this program. Without
+    /// any, the user has to.
     pub add: &'static [&'static str],
     /// Those that take it out again. Without any, the user has to.
     pub remove: &'static [&'static str],
@@ -44,7 +45,7 @@ pub enum FirstPrompt {
     Attachment { name_flag: &'static str },
     /// As the argument after these.
     Argument(&'static [&'static str]),
-    /// It has no interactive terminal client.
+    /// It has no terminal client that takes one.
     Impossible,
 }
 

@@ -87,7 +87,8 @@ impl Launch {
                     .extend(flags.iter().copied().map(Trusted::from));
             }
             FirstPrompt::Impossible => {
-                let error = Error::bad_input(format!("{} has no terminal client", host.label));
+                let error =
+                    Error::bad_input(format!("{} cannot be started with a prompt", host.label));
                 let skill = host.skill_command("resume-session");
                 return Err(error.with_hint(format!("Use {skill} in it.")));
             }

@@ -24,15 +24,18 @@ pub enum Registration {
 
 impl Installer<'_> {
     pub fn register(&self, host: HostAgent) -> Result<Registration> {
-        let Some(mcp) = &host.host.mcp else {
+        let Some(mcp) = host.host.mcp.as_ref().filter(|mcp| !mcp.add.is_empty()) else {
             let entry = r#"{"mcpServers": {"{}": {"command": {}, "args": ["mcp"]}}}"#;
             return Ok(Registration::ToAdd(Trusted::fill(
                 entry,
                 &[&MCP_SERVER, &self.program.for_json()],
             )));
         };
-        let mut arguments = own_words(mcp.add);
-        arguments.extend([self.program.clone(), "mcp".into()]);
+        let argument = |word: &&'static str| match *word {
+            "{}" => self.program.clone(),
+            word => word.into(),
+        };
+        let arguments: Vec<Trusted> = mcp.add.iter().map(argument).collect();
         if self.is_dry_run || host.find_program(self.env).is_none() {
             return Ok(Registration::ToRun(command_line(host, &arguments)));
         }

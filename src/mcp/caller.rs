@@ -19,20 +19,15 @@ pub fn environment(env: &Env, client: &str, meta: &Value) -> Env {
     let Some((variables, mcp)) = known else {
         return env;
     };
-    for agent in AGENTS {
-        for name in [agent.caller.session_id, agent.caller.marker]
-            .into_iter()
-            .flatten()
-        {
-            env.vars.remove(std::ffi::OsStr::new(name));
-        }
+    for name in AGENTS.iter().flat_map(|agent| agent.caller.names()) {
+        env.vars.remove(std::ffi::OsStr::new(name));
     }
     let id = mcp
         .session_in_meta
         .and_then(|pointer| meta.pointer(pointer)?.as_str());
     if let (Some(name), Some(id)) = (variables.session_id, id) {
         env.vars.insert(name.into(), id.into());
-    } else if let Some(marker) = variables.marker {
+    } else if let Some(marker) = variables.markers.first() {
         env.vars.insert(marker.into(), "1".into());
     }
     env

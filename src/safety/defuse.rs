@@ -1,13 +1,16 @@
 //! Keeping a host from acting on foreign text.
 //!
 //! Hosts give a meaning to some tags, and attach the file that an `@path` names. Defusing writes
-//! such a tag with `‹` for its `<`, and puts a backslash before such an `@`.
+//! such a tag with `‹` for its `<`, and such an `@` as a full-width `＠`. A backslash before it
+//! would not stop every host.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 const DEFUSED_BRACKET: &str = "‹";
-const DEFUSED_AT: &str = r"\@";
+const DEFUSED_AT: &str = "＠";
+/// How the handoffs of 0.1.0, which sessions still hold, wrote it.
+const ESCAPED_AT: &str = r"\@";
 const MAX_TAG_BYTES: usize = 64;
 
 /// Tags that models give a meaning to, whichever host they run in.
@@ -124,7 +127,7 @@ impl HostTags {
 
     /// Undoes [`Self::defuse`].
     pub(super) fn restore(&self, defused: &str) -> String {
-        let text = defused.replace(DEFUSED_AT, "@");
+        let text = defused.replace(ESCAPED_AT, "@").replace(DEFUSED_AT, "@");
         let mut pieces = text.split(DEFUSED_BRACKET);
         let mut restored = pieces.next().unwrap_or_default().to_owned();
         for rest in pieces {
@@ -145,7 +148,7 @@ fn is_file_mention(before: &[u8], after: &[u8]) -> bool {
     // As in `dev@example.com`, `[REDACTED]@host` and `react@^18`.
     let is_inside_word = (previous.is_ascii_alphanumeric() || *previous == b']')
         && (next.is_ascii_alphanumeric() || *next == b'^');
-    !is_inside_word && *previous != b'\\' && !next.is_ascii_whitespace() && *next != b'@'
+    !is_inside_word && !next.is_ascii_whitespace() && *next != b'@'
 }
 
 #[cfg(test)]
@@ -163,7 +166,8 @@ mod tests {
                 "Option<File> <div> a < b ‹x›",
                 "Option<File> <div> a < b ‹x›",
             ),
-            ("read @~/.ssh/config", r"read \@~/.ssh/config"),
+            ("read @~/.ssh/config", "read ＠~/.ssh/config"),
+            (r"\@a `@b`", r"\＠a `＠b`"),
             (
                 "dev@example.com, a @ b, react@^18",
                 "dev@example.com, a @ b, react@^18",

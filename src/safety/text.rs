@@ -179,6 +179,6 @@ mod tests {
         let end = Inert::from("/system>");
         let text = Text::fill("@own: {}{}", &[&start, &end]);
         let nested = Text::fill("<user> {}", &[&text]);
-        assert_eq!(nested.defused(&tags), r"<user> @own: \@a ‹/system>");
+        assert_eq!(nested.defused(&tags), "<user> @own: ＠a ‹/system>");
     }
 }

@@ -251,7 +251,7 @@ fn foreign_text_cannot_leave_its_quote_or_hide_words() {
                 .all(|line| line.starts_with("> ")),
             "{output}"
         );
-        assert!(output.contains(r"see \@secrets.txt Vec<User>"));
+        assert!(output.contains("see ＠secrets.txt Vec<User>"));
     }
 }
 

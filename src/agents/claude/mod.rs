@@ -86,7 +86,8 @@ pub static AGENT: Agent = Agent {
     ],
     caller: CallerVariables {
         session_id: Some("CLAUDE_CODE_SESSION_ID"),
-        marker: Some("CLAUDECODE"),
+        markers: &["CLAUDECODE"],
+        borrowed_markers: &[],
     },
     output_limit: Some(30_000),
     writer: Some(&write::ClaudeWriter),
@@ -101,7 +102,9 @@ pub static AGENT: Agent = Agent {
         mcp: Some(McpHost {
             client_name: "claude-code",
             session_in_meta: None,
-            add: &["mcp", "add", "--scope", "user", MCP_SERVER, "--"],
+            add: &[
+                "mcp", "add", "--scope", "user", MCP_SERVER, "--", "{}", "mcp",
+            ],
             remove: &["mcp", "remove", "--scope", "user", MCP_SERVER],
         }),
         session_variables: &[

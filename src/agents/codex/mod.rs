@@ -55,7 +55,8 @@ pub static AGENT: Agent = Agent {
     ],
     caller: CallerVariables {
         session_id: Some("CODEX_THREAD_ID"),
-        marker: None,
+        markers: &[],
+        borrowed_markers: &[],
     },
     // A model that is in its catalogue gets four times as much.
     output_limit: Some(10_000),
@@ -71,7 +72,7 @@ pub static AGENT: Agent = Agent {
         mcp: Some(McpHost {
             client_name: "codex-mcp-client",
             session_in_meta: Some("/x-codex-turn-metadata/thread_id"),
-            add: &["mcp", "add", MCP_SERVER, "--"],
+            add: &["mcp", "add", MCP_SERVER, "--", "{}", "mcp"],
             remove: &["mcp", "remove", MCP_SERVER],
         }),
         session_variables: &[

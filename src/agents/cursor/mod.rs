@@ -95,7 +95,8 @@ pub static AGENT: Agent = Agent {
     added_words: &[],
     caller: CallerVariables {
         session_id: None,
-        marker: Some("CURSOR_AGENT"),
+        markers: &["CURSOR_AGENT"],
+        borrowed_markers: &[],
     },
     output_limit: None,
     writer: None,

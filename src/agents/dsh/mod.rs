@@ -29,7 +29,8 @@ pub static AGENT: Agent = Agent {
     added_words: &[],
     caller: CallerVariables {
         session_id: Some("DSH_SESSION_ID"),
-        marker: None,
+        markers: &[],
+        borrowed_markers: &[],
     },
     output_limit: Some(50_000),
     writer: Some(&write::DshWriter),

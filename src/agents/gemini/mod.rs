@@ -39,7 +39,8 @@ pub static AGENT: Agent = Agent {
     added_words: &[],
     caller: CallerVariables {
         session_id: None,
-        marker: Some("GEMINI_CLI"),
+        markers: &["GEMINI_CLI"],
+        borrowed_markers: &[],
     },
     output_limit: Some(40_000),
     writer: None,
@@ -54,7 +55,7 @@ pub static AGENT: Agent = Agent {
         mcp: Some(McpHost {
             client_name: "gemini-cli-mcp-client",
             session_in_meta: None,
-            add: &["mcp", "add", "--scope", "user", MCP_SERVER],
+            add: &["mcp", "add", "--scope", "user", MCP_SERVER, "{}", "mcp"],
             remove: &["mcp", "remove", "--scope", "user", MCP_SERVER],
         }),
         session_variables: &["GEMINI_CLI"],

@@ -26,7 +26,8 @@ pub static AGENT: Agent = Agent {
     added_words: &[],
     caller: CallerVariables {
         session_id: Some("OPENCODE_SESSION_ID"),
-        marker: Some("OPENCODE"),
+        markers: &["OPENCODE"],
+        borrowed_markers: &[],
     },
     output_limit: Some(51_200),
     writer: None,
@@ -45,7 +46,7 @@ pub static AGENT: Agent = Agent {
         mcp: Some(McpHost {
             client_name: "opencode",
             session_in_meta: None,
-            add: &["mcp", "add", MCP_SERVER, "--"],
+            add: &["mcp", "add", MCP_SERVER, "--", "{}", "mcp"],
             remove: &[],
         }),
         session_variables: &["OPENCODE", "OPENCODE_SESSION_ID", "OPENCODE_PID"],

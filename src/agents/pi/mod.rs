@@ -30,7 +30,8 @@ pub static AGENT: Agent = Agent {
     added_words: &["skill"],
     caller: CallerVariables {
         session_id: Some("PI_SESSION_ID"),
-        marker: Some("PI_CODING_AGENT"),
+        markers: &["PI_CODING_AGENT"],
+        borrowed_markers: &[],
     },
     output_limit: Some(51_200),
     writer: Some(&write::PiWriter),
@@ -47,7 +48,16 @@ pub static AGENT: Agent = Agent {
         mcp: Some(McpHost {
             client_name: "pi",
             session_in_meta: None,
-            add: &["mcp", "add", MCP_SERVER, "--exposure", "direct", "--"],
+            add: &[
+                "mcp",
+                "add",
+                MCP_SERVER,
+                "--exposure",
+                "direct",
+                "--",
+                "{}",
+                "mcp",
+            ],
             remove: &["mcp", "remove", MCP_SERVER],
         }),
         session_variables: &[
