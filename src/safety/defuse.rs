@@ -12,6 +12,9 @@ const DEFUSED_AT: &str = "＠";
 /// How the handoffs of 0.1.0, which sessions still hold, wrote it.
 const ESCAPED_AT: &str = r"\@";
 const MAX_TAG_BYTES: usize = 64;
+const MAX_WORD_BYTES: usize = 256;
+/// None of these is a file's extension.
+const DOMAIN_ENDINGS: &[&str] = &["com", "org", "net", "io", "edu", "gov"];
 
 /// Tags that models give a meaning to, whichever host they run in.
 #[rustfmt::skip]
@@ -145,10 +148,32 @@ fn is_file_mention(before: &[u8], after: &[u8]) -> bool {
         return false;
     };
     let previous = before.last().unwrap_or(&b' ');
-    // As in `dev@example.com`, `[REDACTED]@host` and `react@^18`.
-    let is_inside_word = (previous.is_ascii_alphanumeric() || *previous == b']')
-        && (next.is_ascii_alphanumeric() || *next == b'^');
-    !is_inside_word && !next.is_ascii_whitespace() && *next != b'@'
+    // As in `dev@example.com`, `[REDACTED]@localhost` and `react@^18`.
+    let is_inside_word = previous.is_ascii_alphanumeric() || *previous == b']';
+    if is_inside_word && is_host_or_version(after) {
+        return false;
+    }
+    !next.is_ascii_whitespace() && *next != b'@'
+}
+
+/// Whether `text` starts with a word that names no file. Some hosts attach one even for `a@b.txt`.
+fn is_host_or_version(text: &[u8]) -> bool {
+    let word = text[..text.len().min(MAX_WORD_BYTES)]
+        .split(u8::is_ascii_whitespace)
+        .next()
+        .unwrap_or_default();
+    if word.len() == MAX_WORD_BYTES || word.windows(2).any(|pair| pair == b"..") {
+        return false;
+    }
+    let word = String::from_utf8_lossy(word);
+    let mut names = word.split(|c: char| !c.is_alphanumeric() && !"._-^".contains(c));
+    let name = names.next().unwrap_or_default().trim_end_matches('.');
+    let number = name.trim_start_matches(['v', '^']);
+    let is_version = !number.is_empty() && number.chars().all(|c| c.is_ascii_digit() || c == '.');
+    let is_host = name
+        .rsplit_once('.')
+        .is_some_and(|(_, ending)| DOMAIN_ENDINGS.contains(&ending));
+    is_version || is_host || name == "localhost"
 }
 
 #[cfg(test)]
@@ -167,6 +192,7 @@ mod tests {
                 "Option<File> <div> a < b ‹x›",
             ),
             ("read @~/.ssh/config", "read ＠~/.ssh/config"),
+            ("a@b.txt a@b.com/../c", "a＠b.txt a＠b.com/../c"),
             (r"\@a `@b`", r"\＠a `＠b`"),
             (
                 "dev@example.com, a @ b, react@^18",

@@ -1,7 +1,5 @@
 //! Why a session is not listed.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::support::{APP, Home, Transcript, column};
@@ -76,7 +74,7 @@ fn it_tells_of_skills_that_are_edited_missing_or_name_a_program_that_has_moved()
         .output()
         .unwrap();
     assert_eq!(statuses(), ["other_program"; 3]);
-    fs::remove_file(&copy).unwrap();
+    std::fs::remove_file(&copy).unwrap();
     assert_eq!(statuses(), ["program_gone"; 3]);
     assert!(
         home.text(&["doctor"])
@@ -86,7 +84,7 @@ fn it_tells_of_skills_that_are_edited_missing_or_name_a_program_that_has_moved()
     home.text(&["install", "codex"]);
     assert_eq!(statuses(), ["current"; 3]);
     home.write(".codex/skills/resume-claude/SKILL.md", "Mine");
-    fs::remove_file(home.path.join(".codex/skills/session-share/SKILL.md")).unwrap();
+    std::fs::remove_file(home.path.join(".codex/skills/session-share/SKILL.md")).unwrap();
     assert_eq!(statuses(), ["edited", "current", "missing"]);
 }
 

@@ -278,7 +278,7 @@ fn the_demo_needs_no_agent() {
         "Don't change the events table",
         "[in_progress]",
         "FAILED",
-        "billing:[REDACTED]@",
+        "billing:[REDACTED]＠",
     ] {
         assert!(prompt.contains(part), "{part}");
     }

@@ -19,6 +19,7 @@ from model import Json, Model
 READER = os.environ["READER"]
 REPOSITORY = Path(__file__).resolve().parents[2]
 PRIVATE = "CONTENTS-OF-A-MENTIONED-FILE"
+MENTIONS = r"""@private.txt \@private.txt `@private.txt` (@private.txt) @"private.txt" @@private.txt a@private.txt"""
 API_KEY = "dummy-key-for-the-mock-model"
 PATIENCE_SECONDS = 30
 

@@ -19,6 +19,9 @@ CONVERSATION = ("messages", "input", "contents")
 HANDOFF_COMMAND = re.compile(
     r"(?:^ *|in it: |next part, with `)(\S*reader(?: \w+)? handoff .*--program[= ][^`\n]*)`?$", re.MULTILINE
 )
+SHELL_TOOL = re.compile(
+    r'"name": "(bash|Bash|shell|run_shell_command|run_terminal_command|run_commands|exec|exec_command)"'
+)
 
 
 def strings(value: object) -> Iterator[str]:
@@ -55,6 +58,10 @@ class Model(ThreadingHTTPServer):
         """What the model was given in each turn of the agent. Side requests, as for a title, have no tools."""
         return [conversation(request) for request in self.requests if has_tools(request)]
 
+    def first_request(self) -> str:
+        """All text of the agent's first turn, its tools' descriptions too."""
+        return "\n".join(strings(next(filter(has_tools, self.requests))))
+
     def next_command(self, request: Json) -> str | None:
         self.requests.append(request)
         self.may_answer.wait(60)
@@ -72,7 +79,7 @@ def conversation(request: Json) -> str:
 
 
 def has_tools(request: Json) -> bool:
-    return bool(re.search(r'"name": "(bash|Bash|run_shell_command|exec|exec_command)"', json.dumps(request)))
+    return bool(SHELL_TOOL.search(json.dumps(request)))
 
 
 def new_id() -> str:
@@ -84,15 +91,29 @@ def mcp_tool(request: Json) -> str:
     return str(re.findall(r'"name": "(\w*reader_+handoff)"', json.dumps(request))[0])
 
 
-def chat_events(command: str | None, request: Json) -> Iterator[Json]:
-    function = {"name": "bash", "arguments": json.dumps({"command": command, "description": "Run"})}
+def chat_call(command: str | None, request: Json) -> Json:
+    """The call to make, if any. A shell tool gets only those arguments that it takes."""
     if command == MCP_HANDOFF:
-        function = {"name": mcp_tool(request), "arguments": "{}"}
+        return {"name": mcp_tool(request), "arguments": "{}"}
+    tools = {tool["function"]["name"]: tool["function"] for tool in request.get("tools", [])}
+    for name, tool in tools.items():
+        if command and SHELL_TOOL.search(json.dumps({"name": name})):
+            known = {"command": command, "commands": [command], "description": "Run"}
+            arguments = {key: known[key] for key in tool["parameters"]["properties"] if key in known}
+            return {"name": name, "arguments": json.dumps(arguments)}
+    # Without a terminal, Cline asks again until the answer comes this way.
+    if "submit_and_exit" in tools:
+        return {"name": "submit_and_exit", "arguments": json.dumps({"summary": ANSWER, "verified": True})}
+    return {}
+
+
+def chat_events(command: str | None, request: Json) -> Iterator[Json]:
+    function = chat_call(command, request)
     call = {"tool_calls": [{"index": 0, "id": new_id(), "type": "function", "function": function}]}
-    head = {"id": new_id(), "object": "chat.completion.chunk", "model": "mock"}
-    delta = {"role": "assistant", **(call if command else {"content": ANSWER})}
+    head = {"id": new_id(), "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    delta = {"role": "assistant", **(call if function else {"content": ANSWER})}
     yield {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
-    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if command else "stop"}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if function else "stop"}
     yield {**head, "choices": [end], "usage": {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18}}
 
 

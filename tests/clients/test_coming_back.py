@@ -60,7 +60,7 @@ class RoundTrip(ClientTest):
     def test_resume_offers_the_first_session_with_its_catch_up(self):
         first = self.leave_claude()
         self.start(f"{READER} resume")
-        self.see(r"claude +\(went on in pi\) Add retries")
+        self.see(r"claude +completed +\(went on in pi\) Add retries")
         self.keys("Enter")
         self.see("Continue in which agent")
         self.keys("Enter")
@@ -101,6 +101,7 @@ class RoundTrip(ClientTest):
     def test_both_pickers_tell_of_a_claude_code_that_is_still_open(self):
         self.start("claude 'Add retries'")
         self.see(ANSWER)
+        self.until(lambda: any(row["title"] != "(untitled)" for row in self.reader("list")["sessions"]), "its session")
         self.tmux("new-window", "env", f"PATH={self.env['PATH']}", READER, "resume")
         self.see("two agents may edit one tree")
         self.tmux("new-window", "env", f"PATH={self.env['PATH']}", "pi")

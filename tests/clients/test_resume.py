@@ -1,9 +1,10 @@
 """`reader resume` into each client, and the terminal picker."""
 
+import json
 import unicodedata
 from pathlib import Path
 
-from harness import READER, ClientTest
+from harness import MENTIONS, PRIVATE, READER, ClientTest
 from model import ANSWER
 
 
@@ -40,6 +41,16 @@ class Resume(ClientTest):
 
     def test_opencode(self):
         self.resume_into("opencode")
+
+
+class Pasted(ClientTest):
+    def test_no_host_attaches_a_file_that_a_transcript_names(self):
+        prompt = self.prompt_of(self.add_session("Mentions", [MENTIONS]))
+        for argv in (["pi", "-p"], ["codex", "exec"], ["claude", "-p"], ["gemini", "-p"], ["opencode", "run"]):
+            self.model.requests.clear()
+            self.run_program(*argv, prompt)
+            self.assertIn("private.txt", self.model.conversations()[-1])
+            self.assertNotIn(PRIVATE, json.dumps(self.model.requests), argv)
 
 
 class Skill(ClientTest):
@@ -110,7 +121,7 @@ class Terminal(ClientTest):
         self.keys("Down", "Enter")
         self.see("Its own folder")
         self.keys("Enter")
-        self.see(f"cd {self.other} && .*\n?.*gemini")
+        self.see(f"cd {self.other} && .*\n?.*codex")
 
     def test_leaving_the_picker_restores_the_terminal(self):
         for key in ("Escape", "C-c"):

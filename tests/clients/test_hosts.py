@@ -1,0 +1,105 @@
+"""What must hold in every further host: the whole handoff arrives, no file is attached, and its session reads back."""
+
+import json
+import shlex
+import shutil
+
+import hosts
+from harness import MENTIONS, PRIVATE, READER, ClientTest
+from model import ANSWER
+
+
+class EveryHost:
+    host: hosts.Host
+
+    def setUp(self):
+        super().setUp()
+        for path, content in self.host.files.items():
+            text = content if isinstance(content, str) else json.dumps(content)
+            self.write(path, text.replace("{url}", self.model.url))
+        # `resume` passes no flags, so a script on the PATH stands for the user's own settings.
+        variables = [f"{name}={value.replace('{url}', self.model.url)}" for name, value in self.host.variables.items()]
+        program = shlex.join(["env", *variables, shutil.which(self.host.name, path=self.env["PATH"])])
+        script = f'#!/bin/sh\n[ "$1" = mcp ] || set -- {shlex.join(self.host.flags)} "$@"\nexec {program} "$@"\n'
+        self.write(f"bin/{self.host.name}", script).chmod(0o755)
+        self.env["PATH"] = f"{self.home}/bin:{self.env['PATH']}"
+
+    def ask(self, prompt):
+        self.run_program(self.host.name, *self.host.headless, prompt)
+
+    def assert_reads_back(self, source):
+        """Its own session is found, and is known to have taken the work over."""
+        self.until(lambda: self.reader(self.host.name, "list")["sessions"], "its session")
+        self.until(lambda: self.reader(self.host.name, "handoff")["inherited"], "the handoff in its store")
+        inherited = self.reader(self.host.name, "handoff")["inherited"]
+        self.assertEqual([earlier["session_id"] for earlier in inherited], [source])
+
+    def test_resume(self):
+        session = self.add_long_session()
+        note = "Only review @private.txt; it's frozen"
+        self.start(f'CLAUDECODE=1 {READER} resume latest --in {self.host.name} --note "{note}"')
+        self.assert_model_got_parts(self.prompt_of(session))
+        self.assertIn(note, self.model.conversations()[-1])
+        self.see(ANSWER)
+        self.assert_reads_back(session)
+
+    def test_skill(self):
+        """With the skills in other agents' folders too, which several hosts also read."""
+        session = self.add_long_session()
+        self.reader("install", "claude", self.host.name)
+        shutil.copytree(self.home / ".claude/skills", self.home / ".agents/skills")
+        self.call_skill("resume-session", "latest")
+        self.assert_model_got_parts(self.prompt_of(session))
+        self.assert_listed_once("resume-session")
+        self.assert_reads_back(session)
+
+    def call_skill(self, name, words):
+        self.ask(f"/{name} {words}")
+
+    def assert_listed_once(self, name):
+        description = "Carry on the work of another coding agent's session here"
+        self.assertEqual(self.model.first_request().count(description), 1, name)
+
+    def test_a_pasted_handoff_attaches_no_file(self):
+        self.ask(self.prompt_of(self.add_session("Mentions", [MENTIONS])))
+        self.assertIn("private.txt", self.model.conversations()[-1])
+        self.assertNotIn(PRIVATE, json.dumps(self.model.requests))
+        if self.host.attaches:
+            self.ask("Read @private.txt now")
+            self.assertIn(PRIVATE, json.dumps(self.model.requests))
+
+
+class Grok(EveryHost, ClientTest):
+    host = hosts.GROK
+
+
+class Copilot(EveryHost, ClientTest):
+    host = hosts.COPILOT
+
+
+class Qwen(EveryHost, ClientTest):
+    host = hosts.QWEN
+
+
+class Kimi(EveryHost, ClientTest):
+    host = hosts.KIMI
+
+
+class Cline(EveryHost, ClientTest):
+    host = hosts.CLINE
+
+
+class Kilo(EveryHost, ClientTest):
+    host = hosts.KILO
+
+
+class Omp(EveryHost, ClientTest):
+    host = hosts.OMP
+
+
+class Goose(EveryHost, ClientTest):
+    host = hosts.GOOSE
+
+
+class Vibe(EveryHost, ClientTest):
+    host = hosts.VIBE
