@@ -7,6 +7,7 @@
 mod agent;
 mod annotation;
 pub mod bundle;
+mod editor;
 mod folders;
 mod format;
 mod host;

@@ -20,7 +20,7 @@ mod tools;
 mod transcript;
 mod workspaces;
 
-use super::{Agent, CallerVariables, Root};
+use super::{Agent, CallerVariables, Root, editor};
 
 const ROOT: Root = Root {
     variable: None,
@@ -47,24 +47,7 @@ const CONFIG_ROOTS: [Root; 2] = [
     },
 ];
 
-/// Where the desktop keeps its settings on Linux, macOS and Windows.
-const DESKTOP_ROOTS: [Root; 3] = [
-    Root {
-        variable: Some("XDG_CONFIG_HOME"),
-        default: ".config",
-        below: "Cursor",
-    },
-    Root {
-        variable: None,
-        default: "Library/Application Support",
-        below: "Cursor",
-    },
-    Root {
-        variable: Some("APPDATA"),
-        default: "AppData/Roaming",
-        below: "Cursor",
-    },
-];
+const DESKTOP_ROOTS: [Root; 3] = editor::roots("Cursor");
 
 pub static AGENT: Agent = Agent {
     name: "cursor",
