@@ -12,6 +12,7 @@ use crate::base::project::Project;
 use crate::base::text::starts_with_any_case;
 use crate::base::warning::{Code, Warnings};
 use crate::io::files::{self, Entry};
+use crate::io::source::Source;
 use crate::model::{Header, Session};
 
 /// A session is found in two steps. `find` runs over a whole store, and reads as little as it can.
@@ -223,6 +224,12 @@ pub(super) fn glance_at_each(
         .into_iter()
         .filter_map(|glance| warnings.skip_unreadable(glance)?)
         .collect()
+}
+
+/// For [`Store::first_records`], where those are at the start of the session's file.
+pub(super) fn start_of_file(header: &Header) -> Option<String> {
+    const BYTES: u64 = 256 << 10;
+    Source::open(&header.path).ok()?.start_as_text(BYTES).ok()
 }
 
 pub(super) fn warn_of_old_layout(

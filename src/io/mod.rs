@@ -2,6 +2,7 @@
 
 pub mod atomic;
 pub mod checkout;
+pub mod document;
 pub mod files;
 pub mod git;
 pub mod json;
