@@ -52,6 +52,7 @@ registry! {
     pi,
     dsh,
     gemini,
+    cline,
     claude,
     jsonl,
     markdown,

@@ -13,6 +13,7 @@ mod changes_sent;
 mod changes_team;
 mod checkouts;
 mod claude_history;
+mod cline;
 mod codex;
 mod coming_back;
 mod cursor;
