@@ -145,6 +145,10 @@ impl<'a> Members<'a> {
         member.map(|(_, value)| *value).unwrap_or_default()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
+        self.0.iter().map(|(name, value)| (&*name.0, *value))
+    }
+
     /// The member with the first of `names` that the object has.
     pub fn first_of(&self, names: &[&str]) -> Json<'a> {
         let mut members = names.iter().map(|name| self.get(name));

@@ -119,7 +119,7 @@ impl TodoStatus {
             .as_str()
         {
             "completed" | "done" => Some(Self::Completed),
-            "in_progress" | "inprogress" => Some(Self::InProgress),
+            "in_progress" | "in-progress" | "inprogress" => Some(Self::InProgress),
             "deleted" | "cancelled" | "canceled" => None,
             _ => Some(Self::Pending),
         }
