@@ -86,6 +86,9 @@ fn no_shared_code_knows_an_agent_by_its_name() {
         // There a cursor is what pages through a list.
         let code = if file.path.ends_with("secrets/names.rs") {
             &code.replace("\"cursor\"", "")
+        } else if file.path.ends_with("people/accounts.rs") {
+            // There it is the name of the account in a development container.
+            &code.replace("\"vscode\"", "")
         } else {
             code
         };

@@ -53,6 +53,7 @@ registry! {
     dsh,
     gemini,
     cline,
+    vscode,
     claude,
     jsonl,
     markdown,

@@ -55,4 +55,5 @@ mod story;
 mod support;
 mod templates;
 mod transfer;
+mod vscode;
 mod whose_words;
