@@ -246,7 +246,7 @@ impl<'a> Export<'a> {
 
     fn write(&mut self, out: &mut impl Write, failed: impl Fn(io::Error) -> Error) -> Result<()> {
         let history = &self.session.history;
-        let mut pieces = order::pieces(history, &self.files, None)?;
+        let mut pieces = order::pieces(self.session, &self.files, None)?;
         // The receiver has no store to find these in, and must not take them for strangers.
         if !self.inherited_paths.is_empty() {
             let first_reply = pieces
@@ -388,7 +388,7 @@ fn learn_secrets(session: &Session, gate: &Gate, now: &Time) -> Result<()> {
     };
     let messages = Messages {
         history: &session.history,
-        pieces: order::pieces(&session.history, &[], None)?,
+        pieces: order::pieces(session, &[], None)?,
         rewriter: &rewriter,
         with_thinking: false,
         start: messages::start_of(session, now),

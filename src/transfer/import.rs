@@ -326,7 +326,7 @@ impl Importer<'_> {
         let files = facts::edited_files(session, &mut warnings)?;
         let mut messages = Messages {
             history: &session.history,
-            pieces: order::pieces(&session.history, &files, self.limit)?,
+            pieces: order::pieces(session, &files, self.limit)?,
             rewriter,
             with_thinking: writer.takes_thinking(),
             start: messages::start_of(session, self.now),

@@ -14,7 +14,7 @@ use crate::base::parallel;
 use crate::base::text::push_line;
 use crate::base::time::Time;
 use crate::model::{
-    Aside, Call, CallId, History, Material, NOT_KEPT, Outcome, Session, Turn, UNAVAILABLE,
+    Aside, Call, CallId, History, Material, NOT_KEPT, Outcome, Session, Todo, Turn, UNAVAILABLE,
     UsersWords, Voice, envelope,
 };
 use crate::safety::Inert;
@@ -25,6 +25,8 @@ const MAX_NAME_CHARS: usize = 60;
 const INHERITED_EDITS_RESULT: &str = "The sessions that handed this work over changed these files.";
 const SUBAGENT_EDITS_RESULT: &str = "[This call was not made. It stands for a subagent that \
                                      changed these files, whose own turns were not carried over.]";
+const STORED_TODOS_RESULT: &str =
+    "[This call was not made. It stands for the todo list that the agent kept in its store.]";
 
 pub struct Messages<'a> {
     pub history: &'a History,
@@ -135,6 +137,7 @@ impl Messages<'_> {
             ),
             Piece::SubagentEdits(paths) => self.edits_of_others(paths, SUBAGENT_EDITS_RESULT),
             Piece::InheritedEdits(paths) => self.edits_of_others(paths, INHERITED_EDITS_RESULT),
+            Piece::StoredTodos(todos) => self.stored_todos(todos),
             Piece::Undelivered(prompt) => {
                 let text = format!("{}{}", envelope::UNDELIVERED, text_of(prompt)?);
                 note(&text, Some(Retold::Undelivered), &beside(prompt))
@@ -284,13 +287,21 @@ impl Messages<'_> {
     }
 
     fn edits_of_others(&self, paths: &[String], result: &'static str) -> Body {
-        let name = bundle::SUBAGENT_EDITS_TOOL;
+        let input = json!({bundle::SUBAGENT_EDITS_KEY: paths});
+        self.stand_in_call(bundle::SUBAGENT_EDITS_TOOL, input, result)
+    }
+
+    fn stored_todos(&self, todos: &[Todo]) -> Body {
+        let item = |todo: &Todo| json!({"content": todo.text, "status": <&str>::from(todo.status)});
+        let input = json!({"todos": todos.iter().map(item).collect::<Vec<_>>()});
+        self.stand_in_call(bundle::STORED_TODOS_TOOL, input, STORED_TODOS_RESULT)
+    }
+
+    fn stand_in_call(&self, name: &str, input: Value, result: &'static str) -> Body {
         let call = NewCall {
             id: String::new(),
             name: name.into(),
-            input: self
-                .rewriter
-                .input(name, json!({bundle::SUBAGENT_EDITS_KEY: paths})),
+            input: self.rewriter.input(name, input),
             answer: Some(success(result.into())),
         };
         Body::Reply {

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 
 use crate::base::error::Result;
 use crate::facts::EditedFile;
-use crate::model::{Aside, History, Outcome, Voice};
+use crate::model::{Aside, History, Intent, Outcome, Session, Todo, Voice};
 
 /// What one message is made from. Turns are given by their indexes.
 pub enum Piece {
@@ -33,11 +33,14 @@ pub enum Piece {
     SubagentEdits(Vec<String>),
     /// The files that the earlier sessions of a chain changed.
     InheritedEdits(Vec<String>),
+    /// A todo list that no call has written.
+    StoredTodos(Vec<Todo>),
     Undelivered(Aside),
 }
 
 /// With a `limit`, only about that many of the last turns are taken. `files` are the changed ones.
-pub fn pieces(history: &History, files: &[EditedFile], limit: Option<usize>) -> Result<Vec<Piece>> {
+pub fn pieces(session: &Session, files: &[EditedFile], limit: Option<usize>) -> Result<Vec<Piece>> {
+    let history = &session.history;
     let turn_count = history.turns.len();
     let first = safe_cut(
         history,
@@ -82,6 +85,7 @@ pub fn pieces(history: &History, files: &[EditedFile], limit: Option<usize>) -> 
         }
     }
     pieces.extend(summaries.map(|(_, summary)| summary));
+    add_stored_todos(&mut pieces, session);
 
     if matches!(pieces.first(), Some(Piece::Replies { .. })) {
         pieces.insert(
@@ -95,6 +99,20 @@ pub fn pieces(history: &History, files: &[EditedFile], limit: Option<usize>) -> 
         .filter(|aside| aside.voice == Voice::Undelivered);
     pieces.extend(undelivered.copied().map(Piece::Undelivered));
     Ok(pieces)
+}
+
+/// They go before the last reply, so that the session still ends as it did.
+fn add_stored_todos(pieces: &mut Vec<Piece>, session: &Session) {
+    let mut calls = session.history.exchanges.iter();
+    let are_in_calls = calls.any(|it| matches!(it.intent, Intent::SetTodos | Intent::ChangeTodo));
+    if !session.todos.is_empty()
+        && !are_in_calls
+        && let Some(last_reply) = pieces
+            .iter()
+            .rposition(|it| matches!(it, Piece::Replies { .. }))
+    {
+        pieces.insert(last_reply, Piece::StoredTodos(session.todos.clone()));
+    }
 }
 
 fn add_reply(pieces: &mut Vec<Piece>, index: usize, new_thoughts: Vec<Aside>, history: &History) {

@@ -45,10 +45,22 @@ pub static FORMAT: Agent = Agent {
 pub const SUBAGENT_EDITS_TOOL: &str = "subagent_changed_files";
 pub const SUBAGENT_EDITS_KEY: &str = "paths";
 
-pub(super) const TOOLS: &[Tool] = &[Tool {
-    names: &[SUBAGENT_EDITS_TOOL],
-    does: Does::Special(subagent_edits),
-}];
+/// A call of this tool carries a todo list that its agent kept outside the conversation.
+pub const STORED_TODOS_TOOL: &str = "stored_todos";
+
+pub(super) const TOOLS: &[Tool] = &[
+    Tool {
+        names: &[SUBAGENT_EDITS_TOOL],
+        does: Does::Special(subagent_edits),
+    },
+    Tool {
+        names: &[STORED_TODOS_TOOL],
+        does: Does::SetTodos {
+            list: &["todos"],
+            text: &["content"],
+        },
+    },
+];
 
 fn subagent_edits(input: &str, cwd: Option<&str>) -> Option<Act> {
     let paths: Vec<String> = arguments(input)?.get(SUBAGENT_EDITS_KEY).parse()?;
