@@ -64,6 +64,9 @@ pub enum Does {
     Other,
     /// Something that only this agent has. The function gets the input and the session's folder.
     Special(fn(input: &str, cwd: Option<&str>) -> Option<Act>),
+    /// The same, for an input that means this in any agent. It goes before even an agent's own
+    /// tool of that name, which would misread such a call in an imported session.
+    Unmistakable(fn(input: &str, cwd: Option<&str>) -> Option<Act>),
 }
 
 /// A call, with what it does. `own_tools` are those of the agent that the transcript is from.
@@ -90,7 +93,8 @@ pub fn act_of(own_tools: &[Tool], name: &str, input: &str, cwd: Option<&str>) ->
     // A special tool turns down any input that is not its own, so it is asked before the others.
     let is_special = |tool: &&Tool| matches!(tool.does, Does::Special(_));
     let others = all_tools().filter(is_special).chain(all_tools());
-    for tool in own_tools.iter().chain(others) {
+    let unmistakable = all_tools().filter(|tool| matches!(tool.does, Does::Unmistakable(_)));
+    for tool in unmistakable.chain(own_tools).chain(others) {
         if !tool.names.contains(&name) {
             continue;
         }
@@ -291,7 +295,7 @@ impl Does {
             Self::Delegate { task } => Some(Act::Delegate {
                 task: arguments(input)?.first_of(task).str().into(),
             }),
-            Self::Special(act) => act(input, cwd),
+            Self::Special(act) | Self::Unmistakable(act) => act(input, cwd),
         }
     }
 }

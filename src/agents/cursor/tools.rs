@@ -66,7 +66,7 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         names: &["TodoWrite", "todo_write"],
-        does: Does::Special(write_todos),
+        does: Does::Unmistakable(write_todos),
     },
     Tool {
         names: &["CreatePlan", "create_plan"],
