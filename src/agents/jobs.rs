@@ -36,12 +36,20 @@ pub struct Jobs {
 }
 
 impl Jobs {
+    /// For a client that tells of a job's start outside any turn.
+    pub fn start(&mut self, job: Key, call: Key) {
+        self.starters.insert(job, call);
+    }
+
+    /// Whether a job has started, and no news of its end has come.
+    pub fn is_running(&self, job: Key) -> bool {
+        self.starters.contains_key(&job)
+    }
+
     /// `outline` is that of the turn with the news.
     pub fn take(&mut self, news: News, outline: &mut Outline) {
         match news {
-            News::Started { job, call } => {
-                self.starters.insert(job, call);
-            }
+            News::Started { job, call } => self.start(job, call),
             News::Polled { job, call } => {
                 self.polls.insert(call, job);
             }

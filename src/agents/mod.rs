@@ -13,6 +13,7 @@ mod host;
 mod injected;
 mod jobs;
 mod limits;
+mod own_files;
 pub mod patch;
 mod records;
 mod store;
