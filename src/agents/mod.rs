@@ -52,6 +52,7 @@ registry! {
     pi,
     dsh,
     gemini,
+    grok,
     claude,
     jsonl,
     markdown,
