@@ -53,6 +53,7 @@ registry! {
     dsh,
     gemini,
     grok,
+    copilot,
     claude,
     jsonl,
     markdown,

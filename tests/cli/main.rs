@@ -15,6 +15,7 @@ mod checkouts;
 mod claude_history;
 mod codex;
 mod coming_back;
+mod copilot;
 mod cursor;
 mod damage;
 mod delivery;
