@@ -14,6 +14,7 @@ mod host;
 mod injected;
 mod jobs;
 mod limits;
+mod own_files;
 pub mod patch;
 mod records;
 mod store;
@@ -54,6 +55,8 @@ registry! {
     gemini,
     cline,
     vscode,
+    grok,
+    copilot,
     claude,
     jsonl,
     markdown,
