@@ -11,7 +11,7 @@ pub enum News {
         job: Key,
         call: Key,
     },
-    /// A notice that answers no call.
+    /// A notice that answers no call. Its outcome becomes that of the call that started the job.
     Ended {
         job: Key,
     },
@@ -46,8 +46,10 @@ impl Jobs {
                 self.polls.insert(call, job);
             }
             News::Ended { job } => {
+                let outcome = outline.results().next().map(|(_, outcome)| outcome);
                 if let Some(starter) = self.starters.remove(&job) {
-                    outline.marks = [Mark::Result(Some(starter), Outcome::Reported)].into();
+                    let outcome = outcome.unwrap_or(Outcome::Reported);
+                    outline.marks = [Mark::Result(Some(starter), outcome)].into();
                 }
             }
             News::PollEnded { job, call } => {

@@ -6,6 +6,7 @@
 
 mod agent;
 mod annotation;
+mod branch;
 pub mod bundle;
 mod folders;
 mod format;
@@ -13,6 +14,7 @@ mod host;
 mod injected;
 mod jobs;
 mod limits;
+mod markup;
 pub mod patch;
 mod records;
 mod store;

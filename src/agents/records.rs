@@ -41,7 +41,7 @@ impl Parsed {
         self.add_all_but_turns(history);
     }
 
-    fn add_all_but_turns(self, history: &mut HistoryBuilder) {
+    pub fn add_all_but_turns(self, history: &mut HistoryBuilder) {
         if let Some(ending) = self.ending {
             history.end(ending);
         }

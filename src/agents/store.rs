@@ -148,7 +148,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Those of a store's folders that may hold such sessions. `folder_name` says how the agent
-    /// names a folder after a project, with two dashes at the end.
+    /// names a folder after a project. Two dashes at the end of that are ignored.
     pub fn folders_among(
         self,
         mut folders: Vec<Entry>,
@@ -169,6 +169,16 @@ impl<'a> Scope<'a> {
         });
         folders
     }
+}
+
+/// A path with dashes for all but its ASCII letters and digits. The clients that name folders so
+/// are written in JavaScript, and make a dash of each UTF-16 unit.
+pub(super) fn dashed(cwd: &str) -> String {
+    let spell = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '-',
+    };
+    cwd.encode_utf16().map(spell).collect()
 }
 
 /// Resuming a session can leave a second file with its id, and no conversation. Being the newer

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::agents::store::dashed;
 use crate::base::project::Project;
 use crate::io::files::Entry;
 
@@ -14,15 +15,6 @@ pub fn name_for(cwd: &str) -> String {
         return name;
     }
     format!("{}-{}", &name[..MAX_NAME_BYTES], base36(hash(cwd)))
-}
-
-/// The client is written in JavaScript, so it makes a dash of each UTF-16 unit.
-fn dashed(cwd: &str) -> String {
-    let spell = |unit: u16| match u8::try_from(unit) {
-        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
-        _ => '-',
-    };
-    cwd.encode_utf16().map(spell).collect()
 }
 
 /// Java's `String.hashCode`, without its sign.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::agents::injected;
+pub use crate::agents::markup::inside;
 use crate::base::text::starts_with_one_of;
 
 /// Elements that the client or an editor puts before or after real text.
@@ -147,13 +148,6 @@ pub fn is_clients_command(line: &str) -> bool {
         .next()
         .is_some_and(|name| CLIENTS_COMMANDS.contains(&name))
         && words.count() <= 1
-}
-
-/// The text between a tag's first opening and its last closing.
-pub fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
-    let (content, _) = rest.rsplit_once(&format!("</{tag}>"))?;
-    Some(content)
 }
 
 /// Takes the client's wrappers off both ends. One in the middle is being talked about, and stays.
