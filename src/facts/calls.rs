@@ -48,7 +48,7 @@ fn verb_of(edit: &FileEdit) -> &'static str {
         Change::Write(_) | Change::Create(_) => "Write",
         Change::Delete | Change::DeleteKnown(_) => "Delete",
         Change::MoveTo(_) => "Move",
-        Change::Replace(_) | Change::Unknown => "Edit",
+        Change::Append(_) | Change::Replace(_) | Change::Unknown => "Edit",
     }
 }
 

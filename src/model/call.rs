@@ -68,6 +68,8 @@ pub enum Change {
     Write(String),
     /// The same, for a file that was not there.
     Create(String),
+    /// The file gets this text after what it has.
+    Append(String),
     Replace(Vec<Replacement>),
     Delete,
     /// The same, for a file that had this content.

@@ -295,6 +295,7 @@ fn before_of(
 
 fn action_of(change: Change, is_content_wanted: bool) -> Action {
     match change {
+        Change::Append(text) if is_content_wanted => Action::Append(text),
         change if is_content_wanted || change.is_removal() => Action::Change(change),
         Change::Write(_) | Change::Create(_) => Action::Overwrite,
         _ => Action::Change(Change::Unknown),

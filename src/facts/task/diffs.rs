@@ -19,7 +19,9 @@ pub fn of(edits: &[FileEdit], folder: Option<&str>, gate: &Gate) -> Inert {
         let gate = gate.reading(Material::of_file(&edit.path));
         let start = |text: &str| gate.truncated(text, MAX_COMPARED_CHARS).0;
         let lines = match &edit.change {
-            Change::Write(content) | Change::Create(content) => changed_lines("", &start(content)),
+            Change::Write(content) | Change::Create(content) | Change::Append(content) => {
+                changed_lines("", &start(content))
+            }
             Change::Replace(replacements) => {
                 let each = replacements.iter().take(20);
                 each.flat_map(|it| changed_lines(&start(&it.old), &start(&it.new)))
