@@ -53,6 +53,7 @@ registry! {
     pi,
     dsh,
     gemini,
+    qwen,
     claude,
     jsonl,
     markdown,

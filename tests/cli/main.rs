@@ -40,6 +40,7 @@ mod opencode;
 mod pages;
 mod pi;
 mod privacy;
+mod qwen;
 mod reading;
 mod relay;
 mod safety;
