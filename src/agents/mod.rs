@@ -54,6 +54,7 @@ registry! {
     dsh,
     gemini,
     qwen,
+    kimi,
     claude,
     jsonl,
     markdown,

@@ -30,6 +30,7 @@ mod guesses;
 mod handoff;
 mod hosts;
 mod import;
+mod kimi;
 mod layouts;
 mod leftovers;
 mod limits;
