@@ -6,6 +6,7 @@
 
 mod agent;
 mod annotation;
+mod branch;
 pub mod bundle;
 mod editor;
 mod folders;
@@ -15,6 +16,7 @@ mod injected;
 mod jobs;
 mod limits;
 mod own_files;
+mod markup;
 pub mod patch;
 mod records;
 mod store;
@@ -57,6 +59,8 @@ registry! {
     vscode,
     grok,
     copilot,
+    qwen,
+    kimi,
     claude,
     jsonl,
     markdown,
