@@ -44,7 +44,11 @@ impl Recorded {
 
 /// A job in the background ends with a notice such as `completed (exit code 2)`.
 fn status_in_report(report: &str) -> Status {
-    let in_element = report.split_once("<exit_code>");
+    // Elsewhere than in a notice of elements, the job itself has printed this.
+    let mut in_element = None;
+    if report.trim_start().starts_with('<') {
+        in_element = report.split_once("<exit_code>");
+    }
     let Some((_, rest)) = in_element.or_else(|| report.rsplit_once("exit code")) else {
         return Status::Unfinished;
     };

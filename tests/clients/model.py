@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import threading
@@ -33,12 +34,10 @@ def strings(value: object) -> Iterator[str]:
             yield from strings(item)
     elif isinstance(value, str):
         try:
-            yield from strings(json.loads(value) if value.startswith("{") else None)
+            wrapped = json.loads(value)
         except ValueError:
-            yield value
-        else:
-            if not value.startswith("{"):
-                yield value
+            wrapped = None
+        yield from strings(wrapped) if isinstance(wrapped, dict | list) else [value]
 
 
 class Model(ThreadingHTTPServer):
@@ -197,6 +196,11 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
         self.wfile.write(text.encode())
+
+    def handle(self) -> None:
+        # A client that exits drops its side requests.
+        with contextlib.suppress(ConnectionError):
+            super().handle()
 
     def log_message(self, format: str, *args: object) -> None:
         """The recorded requests are the log."""

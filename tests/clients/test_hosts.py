@@ -36,9 +36,10 @@ class EveryHost:
 
     def test_resume(self):
         session = self.add_long_session()
+        prompt = self.prompt_of(session)
         note = "Only review @private.txt; it's frozen"
-        self.start(f'CLAUDECODE=1 {READER} resume latest --in {self.host.name} --note "{note}"')
-        self.assert_model_got_parts(self.prompt_of(session))
+        self.start(f'CLAUDE_CODE_SESSION_ID=old {READER} resume latest --in {self.host.name} --note "{note}"')
+        self.assert_model_got_parts(prompt)
         self.assertIn(note, self.model.conversations()[-1])
         self.see(ANSWER)
         self.assert_reads_back(session)
@@ -46,10 +47,11 @@ class EveryHost:
     def test_skill(self):
         """With the skills in other agents' folders too, which several hosts also read."""
         session = self.add_long_session()
+        prompt = self.prompt_of(session)
         self.reader("install", "claude", self.host.name)
         shutil.copytree(self.home / ".claude/skills", self.home / ".agents/skills")
         self.call_skill("resume-session", "latest")
-        self.assert_model_got_parts(self.prompt_of(session))
+        self.assert_model_got_parts(prompt)
         self.assert_listed_once("resume-session")
         self.assert_reads_back(session)
 
@@ -76,6 +78,12 @@ class Grok(EveryHost, ClientTest):
 class Copilot(EveryHost, ClientTest):
     host = hosts.COPILOT
 
+    def call_skill(self, name, words):
+        """Only its terminal loads a skill that is typed."""
+        self.start("copilot")
+        self.see("mock")
+        self.type_line(f"/{name} {words}")
+
 
 class Qwen(EveryHost, ClientTest):
     host = hosts.QWEN
@@ -83,6 +91,19 @@ class Qwen(EveryHost, ClientTest):
 
 class Kimi(EveryHost, ClientTest):
     host = hosts.KIMI
+
+    def test_resume(self):
+        """Its terminal takes no first prompt, so the user is told what to type."""
+        self.add_session("Retries", ["Add retries"])
+        self.start(f"{READER} resume latest --in kimi")
+        self.see("Use /skill:resume-session in it")
+
+    def call_skill(self, name, words):
+        self.start("kimi --auto")
+        self.see("(?i)trust")
+        self.keys("Enter")
+        self.see("context:")
+        self.type_line(f"/skill:{name} {words}")
 
 
 class Cline(EveryHost, ClientTest):
@@ -92,9 +113,17 @@ class Cline(EveryHost, ClientTest):
 class Kilo(EveryHost, ClientTest):
     host = hosts.KILO
 
+    def call_skill(self, name, words):
+        self.run_program("kilo", "run", "--command", name, words)
+
 
 class Omp(EveryHost, ClientTest):
     host = hosts.OMP
+
+    def call_skill(self, name, words):
+        self.start("omp")
+        self.see("π")
+        self.type_line(f"/skill:{name} {words}")
 
 
 class Goose(EveryHost, ClientTest):
