@@ -8,7 +8,7 @@ use crate::Faults;
 use crate::case::{Case, Place, Session};
 use crate::content::{self, is_database, pack_like, unpack};
 use crate::run::Run;
-use crate::support::{Home, column, files, noise};
+use crate::support::{Home, codes, column, files, noise};
 
 /// How many cuts are spread over each file, besides those at its two ends.
 const SPREAD_CUTS: usize = 5;
@@ -102,6 +102,7 @@ impl Cut<'_> {
             Ok(remaining) => remaining,
             Err(_) if is_database(self.bytes) => return Ok(()),
             Err(_) if earlier.is_empty() && self.leaves_nothing() => return Ok(()),
+            Err(_) if earlier.is_empty() && self.warns_of_loss() => return Ok(()),
             Err(message) => return Err(format!("it does not open: {message}")),
         };
         if !shown.succeeded {
@@ -145,6 +146,12 @@ impl Cut<'_> {
         fs::write(&lines, self.whole_lines()).unwrap();
         let left = content::strings_in(lines.path());
         !left.lines().any(|line| self.answers.contains(&line))
+    }
+
+    /// A session that is spread over files can lose all its turns with one of them. It must say so.
+    fn warns_of_loss(&self) -> bool {
+        let shown = self.session.run(self.home, "show", &["--json"]);
+        shown.succeeded && codes(&shown.json()).contains(&"transcript_content_unavailable".into())
     }
 
     fn whole_lines(&self) -> Vec<u8> {
