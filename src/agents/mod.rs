@@ -51,6 +51,7 @@ registry! {
     pi,
     dsh,
     gemini,
+    vibe,
     claude,
     jsonl,
     markdown,

@@ -54,4 +54,5 @@ mod story;
 mod support;
 mod templates;
 mod transfer;
+mod vibe;
 mod whose_words;
