@@ -20,7 +20,8 @@ pub struct Agent {
     pub format: &'static dyn Format,
     /// How its sessions are found. Loose files have no store.
     pub store: Option<&'static dyn Store>,
-    /// The folders that its store looks in, the usual one first.
+    /// The folders that its store looks in, the usual one first. A store that lives in each project
+    /// has none.
     pub roots: &'static [Root],
     /// What its tools do.
     pub tools: &'static [Tool],
@@ -104,6 +105,10 @@ impl Agent {
             }
         }
         locations
+    }
+
+    pub fn keeps_sessions_in_project(&self) -> bool {
+        self.store.is_some() && self.roots.is_empty()
     }
 
     /// The session with just this id.

@@ -7,6 +7,7 @@ use crate::agents::{self, Caller, Scope};
 use crate::base::env::Env;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::paths::folded;
+use crate::base::project::Project;
 use crate::base::text::one_line;
 use crate::base::warning::Warnings;
 use crate::model::{Header, Session, TITLE_CHARS};
@@ -185,9 +186,19 @@ impl Catalog<'_> {
 }
 
 /// What finds `session` again from any folder: its id or, if that leads elsewhere, its path.
+///
+/// A store in a project is the exception. Its id works only in that project, but its path would
+/// open whichever of the file's sessions is the newest by then.
 pub fn lasting_reference(session: &Header, env: &Env, gate: &Gate) -> Reference {
     let agent = agents::of(session);
-    let mut copies = agent.find(env, Scope::Id(&session.id), &mut Warnings::default());
+    let own_project = match &session.cwd {
+        Some(cwd) if agent.keeps_sessions_in_project() => Some(Project::new(Path::new(cwd), env)),
+        _ => None,
+    };
+    let scope = own_project
+        .as_ref()
+        .map_or(Scope::Id(&session.id), Scope::Project);
+    let mut copies = agent.find(env, scope, &mut Warnings::default());
     copies.retain(|copy| copy.id == session.id);
     let path = real_path(session);
     let id = &session.id;

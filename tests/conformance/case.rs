@@ -129,12 +129,17 @@ pub struct Session {
 impl Session {
     fn new(case: &Case, home: &Home, reference: &str, row: &Value) -> Self {
         let file = home.path.join(row["path"].as_str().unwrap());
+        let mut project = row["cwd"].as_str().unwrap_or(APP);
+        // Each copy of a store that lives in its project is in another folder.
+        if Path::new(project) == home.path {
+            project = ".";
+        }
         Self {
             agent: case.agent.name,
             id: row["session_id"].as_str().unwrap().to_owned(),
             reference: reference.to_owned(),
             file: file.strip_prefix(&home.path).unwrap().to_owned(),
-            project: row["cwd"].as_str().unwrap_or(APP).to_owned(),
+            project: project.to_owned(),
         }
     }
 

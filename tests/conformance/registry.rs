@@ -23,6 +23,14 @@ pub struct Root {
 }
 
 impl Root {
+    /// For a store that lives in the project. Commands run in the home folder, so that is the
+    /// project too.
+    const PROJECT: Self = Self {
+        variable: None,
+        default: "",
+        below: "",
+    };
+
     /// Where it is below the home folder when its variable is not set.
     pub fn folder(&self) -> PathBuf {
         Path::new(self.default).join(self.below)
@@ -32,11 +40,14 @@ impl Root {
 pub fn agents() -> Vec<Agent> {
     let mut agents = Vec::new();
     for agent in AGENTS {
-        let root = agent.roots.first().map(|root| Root {
+        let mut root = agent.roots.first().map(|root| Root {
             variable: root.variable,
             default: root.default,
             below: root.below,
         });
+        if agent.keeps_sessions_in_project() {
+            root = Some(Root::PROJECT);
+        }
         agents.push(Agent {
             name: agent.name,
             root,
