@@ -52,6 +52,7 @@ registry! {
     dsh,
     gemini,
     vibe,
+    aider,
     claude,
     jsonl,
     markdown,

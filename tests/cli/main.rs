@@ -1,5 +1,6 @@
 //! Tests of the real binary, each in a scratch home folder with an empty environment.
 
+mod aider;
 mod budget;
 #[cfg(unix)]
 mod changes_applied;
