@@ -61,6 +61,8 @@ registry! {
     copilot,
     qwen,
     kimi,
+    vibe,
+    aider,
     claude,
     jsonl,
     markdown,

@@ -1,5 +1,6 @@
 //! Tests of the real binary, each in a scratch home folder with an empty environment.
 
+mod aider;
 mod budget;
 #[cfg(unix)]
 mod changes_applied;
@@ -60,4 +61,5 @@ mod support;
 mod templates;
 mod transfer;
 mod vscode;
+mod vibe;
 mod whose_words;

@@ -11,6 +11,8 @@ from model import ANSWER
 
 class EveryHost:
     host: hosts.Host
+    # What tells its model of the skill `resume-session`.
+    skill_listing = "Carry on the work of another coding"
 
     def setUp(self):
         super().setUp()
@@ -52,15 +54,11 @@ class EveryHost:
         shutil.copytree(self.home / ".claude/skills", self.home / ".agents/skills")
         self.call_skill("resume-session", "latest")
         self.assert_model_got_parts(prompt)
-        self.assert_listed_once("resume-session")
+        self.assertEqual(self.model.first_request().count(self.skill_listing), 1)
         self.assert_reads_back(session)
 
     def call_skill(self, name, words):
         self.ask(f"/{name} {words}")
-
-    def assert_listed_once(self, name):
-        description = "Carry on the work of another coding agent's session here"
-        self.assertEqual(self.model.first_request().count(description), 1, name)
 
     def test_a_pasted_handoff_attaches_no_file(self):
         self.ask(self.prompt_of(self.add_session("Mentions", [MENTIONS])))
@@ -81,7 +79,7 @@ class Copilot(EveryHost, ClientTest):
     def call_skill(self, name, words):
         """Only its terminal loads a skill that is typed."""
         self.start("copilot")
-        self.see("mock")
+        self.see("not in the built-in catalog")
         self.type_line(f"/{name} {words}")
 
 
@@ -108,6 +106,7 @@ class Kimi(EveryHost, ClientTest):
 
 class Cline(EveryHost, ClientTest):
     host = hosts.CLINE
+    skill_listing = "resume-session,"
 
 
 class Kilo(EveryHost, ClientTest):
