@@ -87,7 +87,7 @@ def new_id() -> str:
 
 def mcp_tool(request: Json) -> str:
     """Each client has its own way to name a server's tools."""
-    return str(re.findall(r'"name": "(\w*reader_+handoff)"', json.dumps(request))[0])
+    return str(re.findall(r'"name": "(\w*reader[_-]+handoff)"', json.dumps(request))[0])
 
 
 def chat_call(command: str | None, request: Json) -> Json:

@@ -3,10 +3,11 @@
 import json
 import shlex
 import shutil
+import time
 
 import hosts
 from harness import MENTIONS, PRIVATE, READER, ClientTest
-from model import ANSWER
+from model import ANSWER, MCP_HANDOFF
 
 
 class EveryHost:
@@ -69,22 +70,48 @@ class EveryHost:
             self.assertIn(PRIVATE, json.dumps(self.model.requests))
 
 
-class Grok(EveryHost, ClientTest):
+class McpHost(EveryHost):
+    """It has a command that adds a server."""
+
+    # Otherwise its model has to search for a server's tools, which the mock does not do.
+    offers_mcp_tools = True
+
+    def test_mcp(self):
+        session = self.add_session("Retries", ["Never change the events table."])
+        for _ in range(2):
+            self.assertEqual(self.reader("install", self.host.name, "--mcp")["mcp"][0]["status"], "done")
+        if self.offers_mcp_tools:
+            self.model.commands = [MCP_HANDOFF]
+            self.ask("Take the work over")
+            self.assertIn("> Never change the events table.", self.model.conversations()[-1])
+            self.assert_reads_back(session)
+
+
+class Grok(McpHost, ClientTest):
     host = hosts.GROK
+    offers_mcp_tools = False
 
 
-class Copilot(EveryHost, ClientTest):
+class Copilot(McpHost, ClientTest):
     host = hosts.COPILOT
 
     def call_skill(self, name, words):
-        """Only its terminal loads a skill that is typed."""
+        """Only its terminal takes a skill that is typed, and only a moment after it starts."""
+
+        def is_offered():
+            self.keys("C-u", f"/{name[:-1]}")
+            time.sleep(0.5)
+            return f"/{name}" in self.screen()
+
         self.start("copilot")
         self.see("not in the built-in catalog")
-        self.type_line(f"/{name} {words}")
+        self.until(is_offered, "the skill")
+        self.type_line(f"{name[-1]} {words}")
 
 
-class Qwen(EveryHost, ClientTest):
+class Qwen(McpHost, ClientTest):
     host = hosts.QWEN
+    offers_mcp_tools = False
 
 
 class Kimi(EveryHost, ClientTest):
@@ -104,12 +131,12 @@ class Kimi(EveryHost, ClientTest):
         self.type_line(f"/skill:{name} {words}")
 
 
-class Cline(EveryHost, ClientTest):
+class Cline(McpHost, ClientTest):
     host = hosts.CLINE
     skill_listing = "resume-session,"
 
 
-class Kilo(EveryHost, ClientTest):
+class Kilo(McpHost, ClientTest):
     host = hosts.KILO
 
     def call_skill(self, name, words):
@@ -129,5 +156,6 @@ class Goose(EveryHost, ClientTest):
     host = hosts.GOOSE
 
 
-class Vibe(EveryHost, ClientTest):
+class Vibe(McpHost, ClientTest):
     host = hosts.VIBE
+    offers_mcp_tools = False
