@@ -190,7 +190,7 @@ impl HistoryBuilder {
     pub fn find_children_with(
         &mut self,
         parent: &Header,
-        children: fn(&Header, &mut Warnings) -> Vec<Subagent>,
+        children: impl Fn(&Header, &mut Warnings) -> Vec<Subagent> + Send + Sync + 'static,
     ) {
         let parent = parent.clone();
         self.find_subagents_with(move |history, warnings| {
