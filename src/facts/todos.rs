@@ -47,9 +47,15 @@ fn counts(exchange: &&Exchange) -> bool {
 }
 
 fn last_whole_list(history: &History, gate: &Gate) -> Result<Vec<Todo>> {
-    if let Some(exchange) = history.with_intent(Intent::SetTodos).rfind(counts)
-        && let Act::SetTodos { todos } = history.call(exchange)?.act
-    {
+    for exchange in history.with_intent(Intent::SetTodos).rev().filter(counts) {
+        let todos = match history.call(exchange)?.act {
+            Act::SetTodos { todos } => Some(todos),
+            Act::ShowTodos { list_in_result } => list_in_result(&history.output(exchange)?.content),
+            _ => None,
+        };
+        let Some(todos) = todos else {
+            continue;
+        };
         let turn = exchange.call.turn + 1;
         return Ok(todos
             .iter()

@@ -30,6 +30,10 @@ pub enum Act {
     SetTodos {
         todos: Vec<Todo>,
     },
+    /// It changes the todo list, and only its result shows what the list has become.
+    ShowTodos {
+        list_in_result: fn(&str) -> Option<Vec<Todo>>,
+    },
     AddTodo {
         text: String,
         /// Reads the new todo's id from the text of the call's result.

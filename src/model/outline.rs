@@ -171,7 +171,7 @@ fn push_marks(call: &Call, marks: &mut Vec<Mark>) {
             }
         }
         Act::Read { path } => add(Intent::Read(Material::of_file(path))),
-        Act::SetTodos { .. } => add(Intent::SetTodos),
+        Act::SetTodos { .. } | Act::ShowTodos { .. } => add(Intent::SetTodos),
         Act::AddTodo { .. } | Act::UpdateTodos { .. } => add(Intent::ChangeTodo),
         Act::Plan { .. } => add(Intent::Plan),
         Act::GetHandoff => add(Intent::Handoff),
