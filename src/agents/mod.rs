@@ -6,6 +6,7 @@
 
 mod agent;
 mod annotation;
+mod answers;
 pub mod bundle;
 mod folders;
 mod format;

@@ -3,6 +3,7 @@
 use super::record::{Block, Record};
 use super::words;
 use crate::agents::annotation;
+use crate::agents::answers;
 use crate::agents::jobs::News;
 use crate::base::text::{join_lines, push_line, starts_with_one_of};
 use crate::io::json::{Content, Json, Part};
@@ -135,7 +136,7 @@ fn reason_in(refusal: &str) -> Option<String> {
 fn answers(record: &Record, text: &str) -> Option<String> {
     let details = &record.tool_use_result;
     let Some(answers) = details.answers.parse::<serde_json::Map<_, _>>() else {
-        return answers_in(text);
+        return answers::in_result(text);
     };
     Some(join_lines(answers.iter().map(|(question, answer)| {
         let mut line = match answer.as_str() {
@@ -147,17 +148,6 @@ fn answers(record: &Record, text: &str) -> Option<String> {
         }
         line
     })))
-}
-
-/// Older clients keep the answers only in the result's text, with an order to go on after them.
-fn answers_in(text: &str) -> Option<String> {
-    let rest = text
-        .strip_prefix("User has answered your questions: ")
-        .or_else(|| text.strip_prefix("The user answered: "))?;
-    Some(match rest.rsplit_once("\". ") {
-        Some((answers, _order)) => format!("{answers}\""),
-        None => rest.to_owned(),
-    })
 }
 
 /// What a task in the background sent when it ended.
