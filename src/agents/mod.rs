@@ -46,6 +46,7 @@ macro_rules! registry {
 
 // The last three accept many files, so a new agent goes above them.
 registry! {
+    kilo,
     opencode,
     cursor,
     codex,

@@ -30,6 +30,7 @@ mod guesses;
 mod handoff;
 mod hosts;
 mod import;
+mod kilo;
 mod layouts;
 mod leftovers;
 mod limits;

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, params_from_iter};
 use serde_json::Value;
 
+use super::Variant;
 use super::message::{Conversation, MessageRow};
 use crate::agents::Format;
 use crate::agents::store::warn_of_other_sessions;
@@ -18,20 +19,19 @@ use crate::io::source::Source;
 use crate::io::sqlite;
 use crate::model::{Header, Session, Subagent, Todo, TodoStatus};
 
-pub struct OpenCodeFormat;
-
-impl Format for OpenCodeFormat {
+impl Format for Variant {
     fn recognises(&self, source: &Source) -> Result<bool> {
         if !sqlite::is_database(source)? {
             return Ok(false);
         }
         sqlite::read(source.path(), |database| {
-            Ok(Schema::V2.is_in(database)? || Schema::V1.is_in(database)?)
+            let has_tables = Schema::V2.is_in(database)? || Schema::V1.is_in(database)?;
+            Ok(has_tables && (self.owns)(database, source.path())?)
         })
     }
 
     fn read(&self, _: &Env, path: &Path) -> Result<Session> {
-        read(path, Which::TopLevel)
+        read(self, path, Which::TopLevel)
     }
 
     fn endings(&self) -> &'static [&'static str] {
@@ -86,13 +86,13 @@ pub fn headers(path: &Path, which: Which) -> Result<Vec<Header>> {
 }
 
 /// Reads the newest of the sessions that are meant.
-pub fn read(path: &Path, which: Which) -> Result<Session> {
+pub fn read(variant: &Variant, path: &Path, which: Which) -> Result<Session> {
     let session = sqlite::read(path, |database| {
         let rows = session_rows(database, path, which)?;
         let Some(row) = rows.first() else {
             return Ok(None);
         };
-        let mut history = conversation(database, row)?.finish();
+        let mut history = conversation(variant, database, row)?.finish();
         warn_of_other_sessions(rows.len(), &mut history.warnings);
         if row.has_diverged {
             history.warnings.add(
@@ -100,14 +100,18 @@ pub fn read(path: &Path, which: Which) -> Result<Session> {
                 "OpenCode 1 and 2 each went on with this session. This is the newer version.",
             );
         }
-        history.find_children_with(&row.header, children);
+        let variant = *variant;
+        history.find_children_with(&row.header, move |parent, warnings| {
+            children(variant, parent, warnings)
+        });
         let mut session = history.finish_in_memory(row.header.clone());
         session.created_at = row.created_at.clone();
         session.todos = todos(database, row)?;
         Ok(Some(session))
     })?;
-    let session = session.ok_or_else(|| Error::bad_file(path, "it holds no such OpenCode session"));
-    session?.titled_by_first_request()
+    let label = variant.agent.label;
+    let absent = || Error::bad_file(path, format!("it holds no such {label} session"));
+    session.ok_or_else(absent)?.titled_by_first_request()
 }
 
 /// The JSON of a session's first rows, in whichever version's tables it has any.
@@ -132,11 +136,11 @@ pub fn first_records(session: &Header) -> Result<String> {
     })
 }
 
-fn children(parent: &Header, warnings: &mut Warnings) -> Vec<Subagent> {
+fn children(variant: Variant, parent: &Header, warnings: &mut Warnings) -> Vec<Subagent> {
     let children = warnings.skip_unreadable(headers(&parent.path, Which::ChildrenOf(&parent.id)));
     let subagent = |child: Header| {
         Subagent::found(child.id.clone(), move || {
-            read(&child.path, Which::WithId(&child.id))
+            read(&variant, &child.path, Which::WithId(&child.id))
         })
     };
     children
@@ -238,7 +242,11 @@ fn rows_of(
     rows.collect()
 }
 
-fn conversation(database: &Connection, session: &SessionRow) -> rusqlite::Result<Conversation> {
+fn conversation(
+    variant: &Variant,
+    database: &Connection,
+    session: &SessionRow,
+) -> rusqlite::Result<Conversation> {
     let is_v2 = session.schema == Schema::V2;
     let mut query = database.prepare(if is_v2 {
         "SELECT id, type, time_created, data FROM session_message
@@ -248,7 +256,7 @@ fn conversation(database: &Connection, session: &SessionRow) -> rusqlite::Result
          WHERE session_id = ?1 ORDER BY time_created, id"
     })?;
     let mut rows = query.query([&session.header.id])?;
-    let mut conversation = Conversation::new(session.header.cwd.clone());
+    let mut conversation = Conversation::new(*variant, session.header.cwd.clone());
     while let Some(row) = rows.next()? {
         let id = sqlite::text(row, 0);
         // An undo takes back this message, or just its parts from one on, and all later messages.

@@ -4,15 +4,15 @@
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::TOOLS;
-use crate::agents::{injected, limits, tools};
+use super::jobs::Running;
+use super::outcomes::{ToolState, ending_of};
+use super::{Job, Variant};
+use crate::agents::{injected, tools};
 use crate::base::text::push_line;
 use crate::base::time::Time;
 use crate::io::json::{Content, Json, Object};
 use crate::io::jsonl::Damage;
-use crate::model::{
-    Act, Call, Detail, Ending, HistoryBuilder, IMAGE, Outcome, Output, StopReason, Turn, Voice,
-};
+use crate::model::{Act, Call, Ending, HistoryBuilder, IMAGE, Outcome, StopReason, Turn, Voice};
 
 /// The types of messages and parts that hold no conversation.
 #[rustfmt::skip]
@@ -68,41 +68,29 @@ struct Part<'a> {
     tail_start_id: Json<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-struct ToolState<'a> {
-    status: Json<'a>,
-    input: Json<'a>,
-    output: Json<'a>,
-    content: Json<'a>,
-    error: Json<'a>,
-    metadata: Object<Metadata<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-struct Metadata<'a> {
-    exit: Json<'a>,
-    interrupted: Json<'a>,
-}
-
 /// Takes a session's messages in order.
-#[derive(Default)]
 pub struct Conversation {
+    variant: Variant,
     cwd: Option<String>,
     history: HistoryBuilder,
     /// The number of turns before each message, by its id.
     turns_before: HashMap<String, usize>,
     /// The first message that the compaction under way keeps.
     first_kept: Option<String>,
+    running: Running,
     damage: Damage,
 }
 
 impl Conversation {
-    pub fn new(cwd: Option<String>) -> Self {
+    pub fn new(variant: Variant, cwd: Option<String>) -> Self {
         Self {
+            variant,
             cwd,
-            ..Self::default()
+            history: HistoryBuilder::default(),
+            turns_before: HashMap::default(),
+            first_kept: None,
+            running: Running::default(),
+            damage: Damage::default(),
         }
     }
 
@@ -118,28 +106,20 @@ impl Conversation {
             self.damage.malformed += 1;
             return;
         };
-        let mut turn = self.whole_turn(&message, &row);
+        let turn = self.whole_turn(&message, &row);
         let kind = if row.kind.is_empty() {
             message.role.str()
         } else {
             row.kind.as_str().into()
         };
         match &*kind {
-            "user" => {
-                let users = user_turn(&turn.text);
-                self.history.push_in_memory(users.at(row.at));
-            }
+            "user" => self.add_prompt(turn),
             "assistant" if message.summary.is_true() => {
                 if !message.error.exists() {
                     self.compact(&turn.text, row.at);
                 }
             }
-            "assistant" => {
-                let results = std::mem::take(&mut turn.results);
-                self.history.push_in_memory(turn);
-                self.history
-                    .push_in_memory(Turn::answering(results).at(row.at));
-            }
+            "assistant" => self.add_reply(turn),
             "compaction" => {
                 if message.status.is("completed") || !message.status.exists() {
                     self.first_kept = message.metadata.get("keepID").nonblank();
@@ -152,6 +132,33 @@ impl Conversation {
         }
         if message.error.exists() {
             self.history.end(ending_of(message.error));
+        }
+    }
+
+    /// The reports of subagents in the background come in the user's role too.
+    fn add_prompt(&mut self, whole: Turn) {
+        let mut turns = vec![Turn::answering(whole.results)];
+        match (self.variant.clients_prompt)(&whole.text) {
+            Some(clients) => turns.extend(clients),
+            None => turns.push(user_turn(&whole.text)),
+        }
+        for turn in turns {
+            self.history.push_in_memory(turn.at(whole.at.clone()));
+        }
+    }
+
+    fn add_reply(&mut self, mut reply: Turn) {
+        let results = Turn::answering(std::mem::take(&mut reply.results)).at(reply.at.clone());
+        let is_closing = |call: &Call| self.variant.closing_tools.contains(&call.name.as_str());
+        let ends_turn = reply.calls.last().is_some_and(is_closing)
+            && results
+                .results
+                .last()
+                .is_some_and(|it| it.outcome.is_accepted());
+        self.history.push_in_memory(reply);
+        self.history.push_in_memory(results);
+        if ends_turn {
+            self.history.end(Ending::new(StopReason::Completed, ""));
         }
     }
 
@@ -174,6 +181,11 @@ impl Conversation {
     }
 
     fn add_part(&mut self, part: &Part, turn: &mut Turn) {
+        if part.synthetic.is_true()
+            && let Some(task) = Job::of_task(&part.text.str())
+        {
+            turn.results.extend(self.running.end(task));
+        }
         // The client words a part around a comment that the user left on a line.
         let is_comment = part.metadata.get("opencodeComment").exists();
         if (part.synthetic.is_true() && !is_comment) || part.ignored.is_true() {
@@ -187,16 +199,36 @@ impl Conversation {
             // The text already names the file, and its content is a synthetic part.
             "file" => {}
             "compaction" => self.first_kept = part.tail_start_id.nonblank(),
-            "tool" => {
-                let id = part.call_id.or(part.id);
-                let name = part.tool.or(part.name);
-                let input = part.state.input.json_text();
-                let call = tools::call(TOOLS, id, name, &input, self.cwd.as_deref());
-                turn.results.extend(part.state.output(&call));
-                turn.calls.push(call);
-            }
+            "tool" => self.add_call(part, turn),
             other => self.skip(other),
         }
+    }
+
+    fn add_call(&mut self, part: &Part, turn: &mut Turn) {
+        let id = part.call_id.or(part.id);
+        let name = part.tool.or(part.name);
+        let input = part.state.input.json_text();
+        let call = tools::call(
+            self.variant.agent.tools,
+            id,
+            name,
+            &input,
+            self.cwd.as_deref(),
+        );
+        if let Some(mut output) = part.state.output(&call) {
+            let mut jobs = (self.variant.jobs_in)(&call, &output.content, part.state.metadata);
+            if matches!(call.act, Act::Delegate { .. })
+                && let Some(task) = Job::of_task(&output.content)
+            {
+                output.content.clone_from(&task.report);
+                if task.outcome == Outcome::Started {
+                    jobs.push(task);
+                }
+            }
+            turn.results
+                .extend(self.running.results_of(&call, output, jobs));
+        }
+        turn.calls.push(call);
     }
 
     fn compact(&mut self, summary: &str, at: Option<Time>) {
@@ -247,66 +279,6 @@ impl Part<'_> {
     fn is_image(&self) -> bool {
         self.mime.str().starts_with("image/")
     }
-}
-
-impl ToolState<'_> {
-    /// Nothing for a call that has not ended.
-    fn output(&self, call: &Call) -> Option<Output> {
-        let mut text = self.output.str().into_owned();
-        for item in self.content.items() {
-            push_line(&mut text, &item.get("text").str());
-        }
-        let error = error_text(self.error);
-        push_line(&mut text, &error);
-        let error = error.trim_start_matches("Error: ");
-
-        let is_refusal =
-            error.starts_with("The user rejected") || error.starts_with("The user dismissed");
-        let was_stopped =
-            self.metadata.interrupted.is_true() || error.starts_with("Tool execution aborted");
-        let outcome = match &*self.status.str() {
-            // A command that was killed is "completed" too, with no exit code.
-            "completed" if matches!(call.act, Act::Run { .. }) => {
-                Outcome::of_exit_code(self.metadata.exit.number())
-            }
-            "completed" => Outcome::Succeeded,
-            "error" if is_refusal => Outcome::Refused,
-            "error" if was_stopped => Outcome::Stopped,
-            "error" => Outcome::Failed,
-            _ => return None,
-        };
-        let mut output = Output::new(call.id.clone(), text, outcome);
-        if is_refusal && let Some((_, feedback)) = error.split_once("the following feedback: ") {
-            output.detail = Detail::SeemsUserSaid(feedback.into());
-        }
-        Some(output)
-    }
-}
-
-fn error_text(error: Json) -> String {
-    let message = || {
-        error
-            .get("message")
-            .or(error.get("data").get("message"))
-            .str()
-    };
-    error.text().unwrap_or_else(message).into()
-}
-
-fn ending_of(error: Json) -> Ending {
-    let kind = error.get("name").or(error.get("type")).str();
-    if kind.to_lowercase().contains("abort") {
-        return Ending::by_user();
-    }
-    let status = error
-        .get("data")
-        .get("statusCode")
-        .or(error.get("status"))
-        .number();
-    let is_limit =
-        matches!(status, Some(402 | 429)) || kind.contains("quota") || kind.contains("rate-limit");
-    let text = error_text(error);
-    limits::failed_request(if text.is_empty() { &kind } else { &text }, is_limit)
 }
 
 /// Plugins write in the user's role too, and not all of them flag their text as synthetic.

@@ -2,8 +2,14 @@
 //! that `database` names are read.
 
 mod database;
+mod jobs;
 mod message;
+mod outcomes;
 mod store;
+mod variant;
+
+pub use jobs::Job;
+pub use variant::Variant;
 
 use super::tools::{Does, Tool};
 use super::{Agent, CallerVariables, FirstPrompt, Host, MCP_SERVER, McpHost, Root};
@@ -14,11 +20,22 @@ const DATA: Root = Root {
     below: "opencode",
 };
 
+static VARIANT: Variant = Variant {
+    agent: &AGENT,
+    data: DATA,
+    database_variable: "OPENCODE_DB",
+    // Its forks come before it in the registry, and take their own databases.
+    owns: |_, _| Ok(true),
+    closing_tools: &[],
+    jobs_in: |_, _, _| Vec::new(),
+    clients_prompt: |_| None,
+};
+
 pub static AGENT: Agent = Agent {
     name: "opencode",
     label: "OpenCode",
-    format: &database::OpenCodeFormat,
-    store: Some(&store::OpenCodeStore),
+    format: &VARIANT,
+    store: Some(&VARIANT),
     roots: &[DATA],
     tools: TOOLS,
     tags: &["skill_content", "system-reminder"],
@@ -57,62 +74,72 @@ pub static AGENT: Agent = Agent {
 const PATH: &[&str] = &["filePath", "path"];
 
 const TOOLS: &[Tool] = &[
-    Tool {
-        names: &["bash", "shell"],
-        does: Does::Run {
-            command: &["command"],
-            folder: &["workdir"],
-        },
-    },
-    Tool {
-        names: &["read"],
-        does: Does::Read { path: PATH },
-    },
-    Tool {
-        names: &["grep", "glob", "list"],
-        does: Does::Search {
-            subject: &["pattern"],
-            folder: &["path"],
-        },
-    },
-    Tool {
-        names: &["write"],
-        does: Does::Write {
-            path: PATH,
-            content: &["content"],
-        },
-    },
-    Tool {
-        names: &["edit", "multiedit"],
-        does: Does::Replace {
-            path: PATH,
-            old: &["oldString"],
-            new: &["newString"],
-            everywhere: &["replaceAll"],
-            list: &["edits"],
-        },
-    },
-    Tool {
-        names: &["apply_patch", "patch"],
-        does: Does::Patch {
-            text: &["patchText"],
-        },
-    },
-    Tool {
-        names: &["todowrite"],
-        does: Does::SetTodos {
-            list: &["todos"],
-            text: &["content"],
-        },
-    },
-    Tool {
-        names: &["question"],
-        does: Does::Ask,
-    },
-    Tool {
-        names: &["task", "subagent"],
-        does: Does::Delegate {
-            task: &["description"],
-        },
-    },
+    RUN, READ, SEARCH, WRITE, EDIT, PATCH, SET_TODOS, ASK, DELEGATE,
 ];
+
+pub const RUN: Tool = Tool {
+    names: &["bash", "shell"],
+    does: Does::Run {
+        command: &["command"],
+        folder: &["workdir"],
+    },
+};
+
+pub const READ: Tool = Tool {
+    names: &["read"],
+    does: Does::Read { path: PATH },
+};
+
+pub const SEARCH: Tool = Tool {
+    names: &["grep", "glob", "list"],
+    does: Does::Search {
+        subject: &["pattern"],
+        folder: &["path"],
+    },
+};
+
+pub const WRITE: Tool = Tool {
+    names: &["write"],
+    does: Does::Write {
+        path: PATH,
+        content: &["content"],
+    },
+};
+
+pub const EDIT: Tool = Tool {
+    names: &["edit", "multiedit"],
+    does: Does::Replace {
+        path: PATH,
+        old: &["oldString"],
+        new: &["newString"],
+        everywhere: &["replaceAll"],
+        list: &["edits"],
+    },
+};
+
+pub const PATCH: Tool = Tool {
+    names: &["apply_patch", "patch"],
+    does: Does::Patch {
+        text: &["patchText"],
+    },
+};
+
+pub const SET_TODOS: Tool = Tool {
+    names: &["todowrite"],
+    does: Does::SetTodos {
+        list: &["todos"],
+        text: &["content"],
+    },
+};
+
+pub const ASK: Tool = Tool {
+    names: &["question"],
+    does: Does::Ask,
+};
+
+pub const DELEGATE: Tool = Tool {
+    names: &["task", "subagent"],
+    does: Does::Delegate {
+        task: &["description"],
+    },
+};

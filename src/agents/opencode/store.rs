@@ -1,10 +1,10 @@
-//! Where OpenCode keeps its databases.
+//! Where OpenCode and its forks keep their databases.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::DATA;
+use super::Variant;
 use super::database::{self, Which};
 use crate::agents::store::warn_of_old_layout;
 use crate::agents::{Location, Scope, Store};
@@ -15,23 +15,20 @@ use crate::base::warning::Warnings;
 use crate::io::files;
 use crate::model::{Header, Session};
 
-const DATABASE_VARIABLE: &str = "OPENCODE_DB";
-
-pub struct OpenCodeStore;
-
-impl Store for OpenCodeStore {
+impl Store for Variant {
     fn find(&self, env: &Env, scope: Scope, warnings: &mut Warnings) -> Vec<Header> {
-        let root = DATA.locate(env);
+        let root = self.data.locate(env);
         let mut found = Vec::new();
-        for path in databases(env, &root, warnings) {
+        for path in databases(self, env, &root, warnings) {
             let headers = warnings.skip_unreadable(database::headers(&path, Which::All));
             found.extend(headers.unwrap_or_default());
         }
         if has_old_sessions(&root, &found, scope) {
+            let label = self.agent.label;
             warn_of_old_layout(
-                "OpenCode's old storage/ folder of JSON files",
+                &format!("{label}'s old storage/ folder of JSON files"),
                 &root.join("storage"),
-                "The release of OpenCode that wrote them can still open them.",
+                &format!("The release of {label} that wrote them can still open them."),
                 warnings,
             );
         }
@@ -47,13 +44,13 @@ impl Store for OpenCodeStore {
     }
 
     fn open(&self, _: &Env, header: Header) -> Result<Session> {
-        database::read(&header.path, Which::WithId(&header.id))
+        database::read(self, &header.path, Which::WithId(&header.id))
     }
 
     fn chosen_location(&self, env: &Env, _: &Project) -> Option<Location> {
         Some(Location {
-            path: DATA.locate(env).join(env.var(DATABASE_VARIABLE)?),
-            moved_by: Some(DATABASE_VARIABLE),
+            path: self.data.locate(env).join(env.var(self.database_variable)?),
+            moved_by: Some(self.database_variable),
         })
     }
 
@@ -77,8 +74,8 @@ fn has_old_sessions(root: &Path, found: &[Header], scope: Scope) -> bool {
 }
 
 /// Each release channel has a database of its own.
-fn databases(env: &Env, root: &Path, warnings: &mut Warnings) -> Vec<PathBuf> {
-    if let Some(chosen) = env.var(DATABASE_VARIABLE) {
+fn databases(variant: &Variant, env: &Env, root: &Path, warnings: &mut Warnings) -> Vec<PathBuf> {
+    if let Some(chosen) = env.var(variant.database_variable) {
         let path = root.join(chosen);
         return if path.exists() {
             vec![path]
@@ -87,7 +84,8 @@ fn databases(env: &Env, root: &Path, warnings: &mut Warnings) -> Vec<PathBuf> {
         };
     }
     let is_database = |name: &str| {
-        name == "opencode.db" || (name.starts_with("opencode-") && name.ends_with(".db"))
+        let rest = name.strip_prefix(variant.agent.name).unwrap_or_default();
+        rest == ".db" || (rest.starts_with('-') && rest.ends_with(".db"))
     };
     let entries = files::entries(root, warnings).into_iter();
     entries
