@@ -51,6 +51,7 @@ registry! {
     cursor,
     codex,
     pi,
+    omp,
     dsh,
     gemini,
     claude,

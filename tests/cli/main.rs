@@ -37,6 +37,7 @@ mod limits;
 mod live_state;
 mod loose_files;
 mod mcp;
+mod omp;
 mod opencode;
 mod pages;
 mod pi;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::TOOLS;
+use crate::agents::tools::Tool;
 use crate::agents::{annotation, injected, limits, tools};
 use crate::io::json::{Content, Json, Object};
 use crate::io::jsonl::JsonLines;
@@ -28,12 +29,14 @@ pub struct Entry<'a> {
     pub id: Json<'a>,
     pub parent_id: Json<'a>,
     pub timestamp: Json<'a>,
-    message: Object<Message<'a>>,
+    pub message: Object<Message<'a>>,
     pub reader_import: Json<'a>,
 
     // The header has these.
     pub version: Json<'a>,
     pub cwd: Json<'a>,
+    /// Only in a fork's files, where a line before the header has it too.
+    pub title: Json<'a>,
 
     // A `session_info` has this.
     pub name: Json<'a>,
@@ -44,9 +47,13 @@ pub struct Entry<'a> {
     pub first_kept_entry_index: Json<'a>,
 
     // An extension's message has these.
-    custom_type: Json<'a>,
+    pub custom_type: Json<'a>,
     content: Content<'a, Block<'a>>,
-    display: Json<'a>,
+    pub display: Json<'a>,
+    pub details: Json<'a>,
+
+    // An extension's own record has this.
+    pub data: Json<'a>,
 
     // A `context_edit` has these.
     pub target_id: Json<'a>,
@@ -55,20 +62,26 @@ pub struct Entry<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-struct Message<'a> {
-    role: Json<'a>,
+pub struct Message<'a> {
+    pub role: Json<'a>,
     content: Content<'a, Block<'a>>,
     stop_reason: Json<'a>,
-    error_message: Json<'a>,
-    tool_call_id: Json<'a>,
-    is_error: Json<'a>,
+    pub error_message: Json<'a>,
+    pub tool_call_id: Json<'a>,
+    pub is_error: Json<'a>,
     command: Json<'a>,
     output: Json<'a>,
     exit_code: Json<'a>,
     exclude_from_context: Json<'a>,
     nested_calls: Json<'a>,
-    tool_name: Json<'a>,
-    details: Json<'a>,
+    pub tool_name: Json<'a>,
+    pub details: Json<'a>,
+
+    // A fork adds these. Reading them here spares it a second pass over each line.
+    pub attribution: Json<'a>,
+    pub synthetic: Json<'a>,
+    pub error_status: Json<'a>,
+    pub pruned_at: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,7 +118,7 @@ impl<'a> Entry<'a> {
     pub fn turns(&self, cwd: Option<&str>) -> Vec<Turn> {
         let mut turns = self.nested_turns(cwd);
         turns.extend(self.subagents_turns(cwd));
-        turns.extend(self.turn(cwd));
+        turns.extend(self.turn(TOOLS, cwd));
         turns
     }
 
@@ -151,7 +164,7 @@ impl<'a> Entry<'a> {
                     message: message.parse().unwrap_or_default(),
                     ..Self::default()
                 };
-                let Some(Turn { calls, results, .. }) = entry.message_turn(cwd) else {
+                let Some(Turn { calls, results, .. }) = entry.message_turn(TOOLS, cwd) else {
                     continue;
                 };
                 for call in calls {
@@ -176,25 +189,34 @@ impl<'a> Entry<'a> {
         self.message.nested_calls.get("complete").is_false()
     }
 
-    pub fn turn(&self, cwd: Option<&str>) -> Option<Turn> {
+    /// The text of a message, whether that is an extension's or not.
+    pub fn text(&self) -> String {
+        if self.content.is_empty() {
+            self.message.content.joined(Block::text)
+        } else {
+            self.content.joined(Block::text)
+        }
+    }
+
+    pub fn turn(&self, own_tools: &[Tool], cwd: Option<&str>) -> Option<Turn> {
         let turn = match &*self.kind.str() {
-            "message" => self.message_turn(cwd)?,
+            "message" => self.message_turn(own_tools, cwd)?,
             "compaction" => Turn::saying(Voice::Summary, self.summary.str()),
             "branch_summary" => Turn::saying(Voice::Note, self.summary.str()),
             // Our own extension sends a handoff this way, because the user asked for it.
             "custom_message" if self.custom_type.is("reader-handoff") => {
-                Turn::saying(Voice::Request, self.content.joined(Block::text))
+                Turn::saying(Voice::Request, self.text())
             }
             // What an extension does not display is context that it injects.
             "custom_message" if self.display.is_true() => {
-                annotation::note(self.reader_import, self.content.joined(Block::text))
+                annotation::note(self.reader_import, self.text())
             }
             _ => return None,
         };
         turn.at(self.timestamp.time()).nonempty()
     }
 
-    fn message_turn(&self, cwd: Option<&str>) -> Option<Turn> {
+    fn message_turn(&self, own_tools: &[Tool], cwd: Option<&str>) -> Option<Turn> {
         let message = &self.message;
         let text = || message.content.joined(Block::text);
         match &*message.role.str() {
@@ -207,7 +229,7 @@ impl<'a> Entry<'a> {
                         let input = block.arguments.raw().unwrap_or("{}");
                         reply
                             .calls
-                            .push(tools::call(TOOLS, block.id, block.name, input, cwd));
+                            .push(tools::call(own_tools, block.id, block.name, input, cwd));
                     }
                 }
                 Some(reply)

@@ -2,10 +2,13 @@
 //! message.
 
 mod branch;
-mod entry;
-mod format;
-mod store;
+pub mod entry;
+pub mod format;
+pub mod store;
+mod variant;
 mod write;
+
+pub use variant::Variant;
 
 use super::tools::{Does, Tool};
 use super::{
@@ -16,6 +19,16 @@ const ROOT: Root = Root {
     variable: Some("PI_CODING_AGENT_DIR"),
     default: ".pi/agent",
     below: "",
+};
+
+static VARIANT: Variant = Variant {
+    agent: &AGENT,
+    is_titled_at_start: false,
+    own_types: &[],
+    clearing_type: None,
+    turns: |entry, cwd| entry.turns(cwd),
+    ending: |entry| entry.ending(),
+    is_activity: |entry| entry.is_activity(),
 };
 
 pub static AGENT: Agent = Agent {
@@ -72,6 +85,8 @@ pub static AGENT: Agent = Agent {
 };
 
 const TOOLS: &[Tool] = &[
+    // In an import from oh-my-pi, these have Pi's names and arguments, and yet name no file.
+    super::omp::ADDRESSED,
     Tool {
         names: &["bash", "powershell"],
         does: Does::Run {

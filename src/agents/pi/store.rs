@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 use memchr::memmem::Finder;
 
-use super::ROOT;
 use super::entry::{Entry, LINES};
 use super::format::{self, Opening};
+use super::{ROOT, VARIANT, Variant};
 use crate::agents::store::glance_at_each;
 use crate::agents::{Location, Scope, Store};
 use crate::base::env::Env;
@@ -16,9 +16,9 @@ use crate::base::project::Project;
 use crate::base::warning::Warnings;
 use crate::io::files;
 use crate::io::source::Source;
-use crate::model::{Header, Session};
+use crate::model::{Header, Session, Turn};
 
-const FOLDER_VARIABLE: &str = "PI_CODING_AGENT_SESSION_DIR";
+pub const FOLDER_VARIABLE: &str = "PI_CODING_AGENT_SESSION_DIR";
 
 pub struct PiStore;
 
@@ -42,24 +42,14 @@ impl Store for PiStore {
         for folder in chosen {
             paths.extend(files::with_ending(&folder, ".jsonl", warnings));
         }
-        // The chosen folder can be one of the usual ones.
-        paths.sort();
-        paths.dedup();
-        glance_at_each(paths, warnings, |path| {
-            let source = Source::open(path)?;
-            let opening = Opening::read(&source)?;
-            if !scope.admits(&opening.header) {
-                return Ok(None);
-            }
-            opening.dated_header(&source).map(Some)
-        })
+        own_sessions(&VARIANT, paths, scope, warnings)
     }
 
     fn describe(&self, _: &Env, header: Header) -> Result<Option<Header>> {
         let source = Source::open(&header.path)?;
         let mut title = format::given_name(&source)?;
         if title.is_none() {
-            title = sure_first_request(&source)?;
+            title = sure_first_request(&VARIANT, &source)?;
         }
         if title.is_none() {
             title = format::read(source)?.header.title;
@@ -92,6 +82,26 @@ impl Store for PiStore {
     }
 }
 
+/// The sessions in `scope` among those files that `variant` wrote.
+pub fn own_sessions(
+    variant: &Variant,
+    mut paths: Vec<PathBuf>,
+    scope: Scope,
+    warnings: &mut Warnings,
+) -> Vec<Header> {
+    // A chosen folder can be one of the usual ones.
+    paths.sort();
+    paths.dedup();
+    glance_at_each(paths, warnings, |path| {
+        let source = Source::open(path)?;
+        let opening = Opening::read(variant, &source)?;
+        if !opening.is_own || !scope.admits(&opening.header) {
+            return Ok(None);
+        }
+        opening.dated_header(variant, &source).map(Some)
+    })
+}
+
 /// Pi's name for a project's folder.
 pub fn folder_name(cwd: &str) -> String {
     let path = cwd.strip_prefix(['/', '\\']).unwrap_or(cwd);
@@ -117,14 +127,16 @@ pub fn chosen_folder(env: &Env, project: Option<&Project>) -> Option<PathBuf> {
 ///
 /// That spares a list from reading the whole tree. A branch that passes the request by must hang
 /// off one of the entries above it, so it is enough to count the children of those.
-fn sure_first_request(source: &Source) -> Result<Option<String>> {
+pub fn sure_first_request(variant: &Variant, source: &Source) -> Result<Option<String>> {
     let mut parents: HashSet<Option<String>> = HashSet::default();
     let request = LINES.first(source, |json| {
         let entry = Entry::parse(json)?;
         if !entry.is_header() {
             parents.insert(entry.parent_id.nonblank());
         }
-        Ok(entry.turn(None).and_then(|turn| turn.title_words()))
+        Ok((variant.turns)(&entry, None)
+            .iter()
+            .find_map(Turn::title_words))
     })?;
 
     let key = Finder::new(b"\"parentId\"");
