@@ -48,6 +48,7 @@ macro_rules! registry {
 registry! {
     kilo,
     opencode,
+    goose,
     cursor,
     codex,
     pi,

@@ -26,6 +26,7 @@ mod export;
 mod filters;
 mod finding;
 mod gemini;
+mod goose;
 mod guesses;
 mod handoff;
 mod hosts;
