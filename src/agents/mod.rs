@@ -7,6 +7,7 @@
 mod agent;
 mod annotation;
 mod branch;
+mod answers;
 pub mod bundle;
 mod editor;
 mod folders;
@@ -49,10 +50,13 @@ macro_rules! registry {
 
 // The last three accept many files, so a new agent goes above them.
 registry! {
+    kilo,
     opencode,
+    goose,
     cursor,
     codex,
     pi,
+    omp,
     dsh,
     gemini,
     cline,
