@@ -6,8 +6,8 @@
 
 mod agent;
 mod annotation;
-mod branch;
 mod answers;
+mod branch;
 pub mod bundle;
 mod editor;
 mod folders;
@@ -16,8 +16,8 @@ mod host;
 mod injected;
 mod jobs;
 mod limits;
-mod own_files;
 mod markup;
+mod own_files;
 pub mod patch;
 mod records;
 mod store;
