@@ -10,3 +10,6 @@ pub fn in_result(text: &str) -> Option<String> {
         None => rest.to_owned(),
     })
 }
+
+/// Stands between a question and the user's answer to it.
+pub const ANSWER: &str = " Answer: ";

@@ -12,8 +12,8 @@ from model import ANSWER, MCP_HANDOFF
 
 class EveryHost:
     host: hosts.Host
-    # What tells its model of the skill `resume-session`.
-    skill_listing = "Carry on the work of another coding"
+    # What tells its model of the skill `resume-claude`, which the test does not call.
+    skill_listing = "Carry on the work of a Claude Code session"
 
     def setUp(self):
         super().setUp()
@@ -133,7 +133,7 @@ class Kimi(EveryHost, ClientTest):
 
 class Cline(McpHost, ClientTest):
     host = hosts.CLINE
-    skill_listing = "resume-session,"
+    skill_listing = "resume-claude,"
 
 
 class Kilo(McpHost, ClientTest):

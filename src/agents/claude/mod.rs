@@ -81,7 +81,7 @@ pub static AGENT: Agent = Agent {
         results::STOPPED,
         results::REFUSED,
         results::LAUNCHED,
-        results::ANSWER,
+        super::answers::ANSWER,
         turn::DOCUMENT,
     ],
     caller: CallerVariables {

@@ -4,6 +4,7 @@ use super::record::{Block, Record};
 use super::words;
 use crate::agents::annotation;
 use crate::agents::answers;
+use crate::agents::answers::ANSWER;
 use crate::agents::jobs::News;
 use crate::base::text::{join_lines, push_line, starts_with_one_of};
 use crate::io::json::{Content, Json, Part};
@@ -18,8 +19,6 @@ const REFUSALS: &[&str] = &[
     "The user doesn't want to proceed",
     "The user doesn't want to take this action",
 ];
-/// Stands between a question and the user's answer to it.
-pub const ANSWER: &str = " Answer: ";
 
 /// How the call that `block` answers ended. Only an error's text has to be decoded for that.
 pub fn outcome(record: &Record, block: &Block) -> Outcome {

@@ -11,6 +11,7 @@ use super::message::Message;
 use super::plan::Plans;
 use super::tools::{ASK, START_ACTING};
 use super::words::Mode;
+use crate::agents::answers::ANSWER;
 use crate::agents::jobs::{Jobs, News};
 use crate::agents::records::RecordFile;
 use crate::base::error::Result;
@@ -222,7 +223,7 @@ impl Loader for Transcript {
                 && let Some(id) = &output.call_id
                 && let Some(question) = self.questions.get(id)
             {
-                output.detail = Detail::UserSaid(format!("{question} Answer: {}", output.content));
+                output.detail = Detail::UserSaid(format!("{question}{ANSWER}{}", output.content));
             }
         }
         Ok(turn)

@@ -50,7 +50,7 @@ pub static AGENT: Agent = Agent {
     added_words: &[
         "exec_command cmd apply_patch web_search shell plan",
         events::PROPOSED,
-        words::ANSWER,
+        super::answers::ANSWER,
         items::NO_SEARCH_RESULTS,
     ],
     caller: CallerVariables {

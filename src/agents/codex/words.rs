@@ -1,5 +1,6 @@
 //! Telling the user's words from the client's, in a message in the user's role.
 
+use crate::agents::answers::ANSWER;
 use crate::agents::injected::{self, Element};
 use crate::base::text::{join_lines, starts_with_one_of};
 use crate::io::json::Json;
@@ -7,8 +8,6 @@ use crate::model::{Turn, Voice};
 
 /// How the client introduces a compaction's summary to the model.
 pub const SUMMARY_OPENING: &str = "Another language model started";
-/// Stands between a question and the user's answer to it.
-pub const ANSWER: &str = " Answer: ";
 
 /// How the parts begin that the client adds to what the model sees.
 #[rustfmt::skip]

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::part::{Part, markdown};
 use super::tools::{self, PLAN, QUESTIONS};
+use crate::agents::answers::ANSWER;
 use crate::base::text::join_lines;
 use crate::io::json::Json;
 use crate::model::{Call, Detail, Outcome, Output};
@@ -18,7 +19,7 @@ pub fn questions(part: &Part) -> Dialog {
         let text = markdown(question.get("message").or(question.get("title")));
         let answer = words_of(part.data.get(&question.get("id").str()));
         if !answer.is_empty() {
-            answers.push(format!("{text} Answer: {answer}"));
+            answers.push(format!("{text}{ANSWER}{answer}"));
         }
         questions.push(text);
     }

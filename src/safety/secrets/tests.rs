@@ -196,6 +196,7 @@ fn look_alikes_stay() {
         Unknown,
         &[
             "def connect(password=None):",
+            "patch/sessions/-shop/2027-01-02T15-11-12-802Z_01a2d6f4-6da2-77e5-9d03-2b7a65ad4930.md",
             "connect(user=u, password=pw_hash2)",
             "const password = await prompt()",
             "password: String!",

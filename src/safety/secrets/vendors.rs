@@ -3,7 +3,7 @@
 //! Starts and lengths follow the rules of gitleaks and Kingfisher where those have the vendor. A
 //! vendor that is missing here is still caught if its token looks random.
 
-use Body::{AwsKeyId, Digits, Dotted, Hex, Jwt, Random, Word};
+use Body::{AwsKeyId, Digits, Dotted, Hex, IdAndHex, Jwt, Random, Word};
 
 pub struct Format {
     pub kind: &'static str,
@@ -28,6 +28,8 @@ pub enum Body {
     Digits(usize),
     /// Exactly this many hexadecimal digits.
     Hex(usize),
+    /// A word of exactly this length, a dot, and at least so many hexadecimal digits.
+    IdAndHex(usize, usize),
     /// Sixteen capitals and digits.
     AwsKeyId,
     Jwt,
@@ -49,7 +51,7 @@ pub const FORMATS: &[Format] = &[
     row("Adafruit IO token", "aio_", Random(28), "<A28>"),
     row("Adobe token", "p8e-", Random(32), "<A32>"),
     row("age token", "AGE-SECRET-KEY-1", Word(40), "<U58>"),
-    row("Airtable token", "pat", Dotted(79), "<A14>.<H64>"),
+    row("Airtable token", "pat", IdAndHex(14, 64), "<A14>.<H64>"),
     row("Alibaba Cloud token", "LTAI", Random(12), "<A20>"),
     row("Anthropic token", "sk-ant-", Word(16), "api03-<A93>AA"),
     row("Apify token", "apify_api_", Word(30), "<A36>"),

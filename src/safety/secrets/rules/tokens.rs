@@ -95,6 +95,10 @@ fn body_len(body: Body, rest: &str) -> Option<usize> {
             word.len() >= min && digits > 0 && word[digits..].starts_with(['_', '-'])
         }
         Body::Hex(len) => word.len() == len && is_hex(word),
+        Body::IdAndHex(id_len, hex_len) => {
+            let key = sample[word.len()..].strip_prefix('.').unwrap_or_default();
+            word.len() == id_len && leading(key, |byte| byte.is_ascii_hexdigit()) >= hex_len
+        }
         Body::AwsKeyId => {
             let len = leading(word, |it| it.is_ascii_uppercase() || it.is_ascii_digit());
             len >= 16 && len == leading(word, |byte| byte.is_ascii_alphanumeric()) && len <= 20
@@ -110,7 +114,9 @@ fn body_len(body: Body, rest: &str) -> Option<usize> {
     }
     Some(match body {
         // A dot at the end belongs to the sentence.
-        Body::Dotted(_) | Body::Jwt => rest[..leading(rest, is_dotted)].trim_end_matches('.').len(),
+        Body::Dotted(_) | Body::IdAndHex(..) | Body::Jwt => {
+            rest[..leading(rest, is_dotted)].trim_end_matches('.').len()
+        }
         _ => leading(rest, is_plain),
     })
 }
