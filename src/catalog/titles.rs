@@ -56,6 +56,7 @@ fn is_placeholder(title: &str) -> bool {
         AGENTS.iter().any(|agent| agent.label == label)
     });
     is_given_name
+        || envelope::is_handoff(title)
         || PLACEHOLDERS
             .iter()
             .any(|it| starts_with_any_case(title, it))

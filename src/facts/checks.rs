@@ -1,6 +1,7 @@
-//! The latest run of each test, build or lint command, by the session or a subagent.
+//! The latest run of each test, build or lint command, by the session, a subagent or the user.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
@@ -9,7 +10,7 @@ use super::runs::{self, Recorded};
 use crate::base::error::Result;
 use crate::base::key::Key;
 use crate::base::{parallel, paths};
-use crate::model::{Act, Exchange, Header, Intent, Outcome};
+use crate::model::{Act, Exchange, Header, Intent, Outcome, Voice};
 use crate::safety::{Gate, Inert};
 use crate::shell::{self, CommandLine, Verdict};
 
@@ -77,8 +78,16 @@ impl<'a> Collector<'a> {
                 latest.insert(name, exchange);
             }
         }
-        let load = |(name, exchange)| Ok((name, self.run_of(exchange, work)?));
-        for (name, run) in parallel::try_map(latest.into_iter().collect(), 64, load)? {
+        let load = |(name, exchange)| Ok((name, self.run_of_call(exchange, work)?));
+        let mut runs = parallel::try_map(latest.into_iter().collect(), 64, load)?;
+        for index in work.history.in_voice(Voice::Shell) {
+            if work.moment_of(index).turn < self.turn_count
+                && let Some(run) = self.run_of_user(index, work)?
+            {
+                runs.push((run.shape.key(), Some(run)));
+            }
+        }
+        for (name, run) in runs {
             if let Some(run) = run
                 && self
                     .runs
@@ -91,7 +100,7 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    fn run_of(&self, exchange: &Exchange, work: Work) -> Result<Option<Run>> {
+    fn run_of_call(&self, exchange: &Exchange, work: Work) -> Result<Option<Run>> {
         let Act::Run { command, cwd } = work.history.call(exchange)?.act else {
             return Ok(None);
         };
@@ -99,6 +108,47 @@ impl<'a> Collector<'a> {
             return Ok(None);
         };
         let recorded = Recorded::of(exchange, work.history)?;
+        let turns = exchange.call.turn..=exchange.last_turn();
+        Ok(Some(self.run(&command, shape, &recorded, turns, work)))
+    }
+
+    /// A command that the user typed after a `!`. Some clients put its output in the next turn.
+    fn run_of_user(&self, index: usize, work: Work) -> Result<Option<Run>> {
+        let history = work.history;
+        let typed = history.load(index)?;
+        let command = typed.text.strip_prefix('!').unwrap_or_default().trim();
+        let folder = Some(self.own_folder.as_str()).filter(|it| !it.is_empty());
+        let Some(shape) = CommandLine::parse(command).check(folder) else {
+            return Ok(None);
+        };
+        let mut last_turn = index;
+        let mut output = typed.results.first().cloned();
+        let next = history.turns.get(index + 1);
+        if output.is_none() && next.is_some_and(|it| it.voice == Voice::Shell) {
+            let next = history.load(index + 1)?;
+            if next.text.is_empty() {
+                last_turn += 1;
+                output = next.results.into_iter().next();
+            }
+        }
+        let recorded = Recorded::of_output(&output.unwrap_or_default(), history);
+        Ok(Some(self.run(
+            command,
+            shape,
+            &recorded,
+            index..=last_turn,
+            work,
+        )))
+    }
+
+    fn run(
+        &self,
+        command: &str,
+        shape: shell::Check,
+        recorded: &Recorded,
+        turns: RangeInclusive<usize>,
+        work: Work,
+    ) -> Run {
         let run = recorded.as_run();
         let verdict = shape.verdict(run);
         let output = match run.output.map(str::trim) {
@@ -114,22 +164,22 @@ impl<'a> Collector<'a> {
         } else {
             Some(self.gate.line(folder, 200))
         };
-        let moment = work.moment_of(exchange.call.turn);
+        let moment = work.moment_of(*turns.start());
         let check = Check {
             turn: moment.turn + 1,
-            result_turn: work.moment_of(exchange.last_turn()).turn + 1,
-            command: self.gate.line(&command, 300),
+            result_turn: work.moment_of(*turns.end()).turn + 1,
+            command: self.gate.line(command, 300),
             folder,
             verdict,
             has_edits_after: false,
             is_superseded: false,
             output,
         };
-        Ok(Some(Run {
+        Run {
             moment,
             shape,
             check,
-        }))
+        }
     }
 
     /// In the order of their last runs.

@@ -1,7 +1,7 @@
 //! What a transcript has of a shell command's run.
 
 use crate::base::error::Result;
-use crate::model::{Exchange, History, NOT_KEPT, Outcome};
+use crate::model::{Exchange, History, NOT_KEPT, Outcome, Output};
 use crate::safety::{Gate, Inert, strip_colours};
 use crate::shell::{self, Run, Status};
 
@@ -16,25 +16,30 @@ pub struct Recorded {
 
 impl Recorded {
     pub fn of(exchange: &Exchange, history: &History) -> Result<Self> {
-        let result = history.output(exchange)?;
+        let mut result = history.output(exchange)?;
         if exchange.answer.is_none() || result.content == NOT_KEPT {
             return Ok(Self {
                 status: Status::Unknown,
                 output: None,
             });
         }
-        let status = match exchange.outcome() {
+        result.outcome = exchange.outcome();
+        Ok(Self::of_output(&result, history))
+    }
+
+    pub fn of_output(result: &Output, history: &History) -> Self {
+        let status = match result.outcome {
             Outcome::Succeeded => Status::Succeeded,
             Outcome::Failed => Status::Failed,
             Outcome::Unknown | Outcome::Returned => Status::Unknown,
             Outcome::Reported => status_in_report(&result.content),
             Outcome::Refused | Outcome::Stopped | Outcome::Started => Status::Unfinished,
         };
-        let output = history.whole_text(&result);
-        Ok(Self {
+        let output = history.whole_text(result);
+        Self {
             status,
             output: output.map(|text| strip_colours(&text).into_owned()),
-        })
+        }
     }
 
     pub fn as_run(&self) -> Run<'_> {

@@ -159,7 +159,7 @@ fn push_marks(call: &Call, marks: &mut Vec<Mark>) {
                 add(Intent::Publish);
             }
             if let Some(check) = line.check(cwd.as_deref()) {
-                add(Intent::Check(Key::of(&(check.folder + &check.name))));
+                add(Intent::Check(check.key()));
             } else if line.prints_only_handoff() {
                 add(Intent::Handoff);
             }

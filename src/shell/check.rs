@@ -3,6 +3,7 @@
 use super::evidence::Evidence;
 use super::line::{CommandLine, Link, Step, has_short_option, unquoted};
 use super::signs::Kind;
+use crate::base::key::Key;
 use crate::base::paths;
 
 /// Any more checks on one line count as other commands, which keeps a long script quick to read.
@@ -90,6 +91,13 @@ pub(super) struct Checker {
     pub is_one_tool: bool,
     pub is_quiet: bool,
     pub evidence: Evidence,
+}
+
+impl Check {
+    /// What two runs of one check have in common.
+    pub fn key(&self) -> Key {
+        Key::of(&format!("{}{}", self.folder, self.name))
+    }
 }
 
 impl Checker {

@@ -290,6 +290,7 @@ fn a_launched_session_is_titled_after_its_work() {
         "Take over from another coding agent",
         "Handoff from Codex 0a1b",
         "/resume-claude",
+        "[reader-handoff v1 claude 0a1b] # Handoff from Claude Code You are",
     ] {
         relay.shop.home.add(relay.sessions[1].title(name));
         relay.shop.home.add(relay.sessions[2].title(name));

@@ -437,3 +437,16 @@ fn a_check_that_did_not_end_in_its_call_is_judged_by_how_it_did_end() {
     let checks = &Home::with(&t).handoff()["checks"];
     assert_eq!(column(checks, "ok"), ["null", "false", "null"]);
 }
+
+#[test]
+fn the_users_own_run_of_a_check_is_its_latest() {
+    let mut t = Transcript::new();
+    t.user("go").bash("pytest", "3 passed in 0.1s", false);
+    t.user("<bash-input>pytest</bash-input>");
+    t.user("<bash-stdout>1 failed, 2 passed in 0.1s</bash-stdout><bash-stderr></bash-stderr>");
+    let checks = Home::with(&t).handoff()["checks"].take();
+    assert_eq!(
+        [column(&checks, "turn"), column(&checks, "ok")],
+        [["4"], ["false"]]
+    );
+}

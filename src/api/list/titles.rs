@@ -26,7 +26,7 @@ pub fn learn_their_secrets(headers: &[Header], gate: &Gate, env: &Env) {
 
 fn may_hold_password(title: &str) -> bool {
     let shown = &title[..title.floor_char_boundary(4 * TITLE_CHARS)];
-    let mut words = shown.split(|c: char| !c.is_ascii_graphic() || "/.:,\"'`()".contains(c));
+    let mut words = shown.split(|c: char| !c.is_ascii_graphic() || "-_=/.:,\"'`()".contains(c));
     words.any(|word| {
         word.len() >= MIN_PASSWORD_CHARS
             && word.contains(|c: char| c.is_ascii_alphabetic())
