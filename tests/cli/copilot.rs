@@ -116,3 +116,68 @@ fn turns_that_pass_while_the_summary_is_written_stay() {
     assert_eq!(shown["summary"], "So far");
     assert_eq!(column(&shown["turns"], "text"), ["Meanwhile"]);
 }
+
+#[test]
+fn a_goal_is_a_request_and_its_summary_is_told_once() {
+    let goal = json!({"content": "Autopilot objective: Ship", "source": "autopilot-objective"});
+    let goal = event("user.message", goal);
+    let summary = json!({"summary": "All shipped", "success": true});
+    let mut echo = result("a", "All shipped");
+    echo["data"]["result"]["detailedContent"] = "✓ Task completed: All shipped".into();
+    let home = session([
+        goal.clone(),
+        call("a", "task_complete", json!({"summary": "All shipped"})),
+        echo,
+        event("session.task_complete", summary),
+    ]);
+    assert_eq!(home.requests(), ["Fix it", "/goal Ship"]);
+    assert_eq!(home.handoff()["stopped"]["reason"], "completed");
+    assert_eq!(home.text(&["handoff"]).matches("All shipped").count(), 1);
+
+    let home = session([
+        goal,
+        event("assistant.message", json!({"content": "Half done."})),
+        event(
+            "session.autopilot_objective_changed",
+            json!({"status": "paused"}),
+        ),
+    ]);
+    assert_eq!(home.handoff()["stopped"]["reason"], "interrupted");
+}
+
+#[test]
+fn a_rejected_plan_is_whole_and_has_only_the_users_words() {
+    let response = json!({"planContent": "1. Add tax.py", "approved": false, "feedback": "No"});
+    let response = json!({"toolCallId": "a", "response": response});
+    let refusal = "Plan not approved. User feedback:\n\nNo\n\n\
+                   Please update the plan based on this feedback and try again.";
+    let asked = || call("a", "exit_plan_mode", json!({"summary": "Add tax"}));
+    let answered = event("human_response.recorded", response);
+    for (events, plan) in [
+        (vec![asked(), answered], "1. Add tax.py"),
+        (vec![asked()], "Add tax"),
+    ] {
+        let handoff = session(events.into_iter().chain([result("a", refusal)])).handoff();
+        assert_eq!(
+            column(&handoff["decisions"], "text"),
+            ["Sent the plan back: No"]
+        );
+        assert_eq!(handoff["plan"], plan);
+    }
+}
+
+#[test]
+fn an_edit_within_a_line_has_whole_lines_in_a_diff() {
+    let path = format!("{APP}/a.py");
+    let hunk = "@@ -1,3 +1,3 @@\n a\n-x = 1 # one\n+x = 2 # one\n b\n";
+    let mut done = result("a", "File updated with changes.");
+    done["data"]["fileEdits"] = json!([{"path": path, "kind": "edit"}]);
+    done["data"]["result"]["detailedContent"] =
+        format!("\ndiff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n{hunk} \n").into();
+    let edit = json!({"path": path, "old_str": "1", "new_str": "2"});
+    assert!(
+        session([call("a", "edit", edit), done])
+            .text(&["diff"])
+            .ends_with(hunk)
+    );
+}

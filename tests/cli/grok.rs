@@ -163,3 +163,76 @@ fn finds_a_subagent_in_another_folder_and_warns_of_what_is_gone() {
     }
     assert!(strings(&handoff["warnings"]).contains("them: novelty."));
 }
+
+fn goal(status: &str) -> Value {
+    json!({"sessionUpdate": "goal_updated", "status": status, "pause_message": "No plan."})
+}
+
+#[test]
+fn a_goal_whose_planner_failed_is_a_request() {
+    let built_in = |text| chunk("user", text, json!({"hostTurn": true}));
+    let home = session([
+        goal("active"),
+        goal("infra_paused"),
+        built_in("/goal Ship it"),
+        turn_end("end_turn"),
+        built_in("/goal status"),
+        turn_end("end_turn"),
+    ]);
+    assert_eq!(home.requests(), ["/goal Ship it"]);
+    assert_eq!(
+        home.handoff()["stopped"]["detail"],
+        "Its goal is paused. No plan."
+    );
+}
+
+#[test]
+fn a_paused_goal_is_the_ending_until_the_work_goes_on() {
+    let done = || vec![reply("Done."), turn_end("end_turn")];
+    let other_work = vec![prompt(1, "Explain"), goal("infra_paused")];
+    for (later, reason) in [
+        (done(), "interrupted"),
+        (vec![turn_end("rate_limit")], "usage_limit"),
+        ([vec![goal("complete")], done()].concat(), "completed"),
+        ([done(), other_work, done()].concat(), "completed"),
+    ] {
+        let paused = [prompt(0, "Ship it"), goal("infra_paused")];
+        let home = session(paused.into_iter().chain(later));
+        assert_eq!(home.handoff()["stopped"]["reason"], reason);
+    }
+}
+
+#[test]
+fn injected_text_is_no_title() {
+    let reminder = "<system-reminder>\nA goal has been set: Ship it\n</system-reminder>";
+    let home = session([prompt(0, reminder)]);
+    let title = "<system-reminder> A goal has been set: Ship it";
+    let info = json!({"id": "session", "cwd": APP});
+    let summary = json!({"info": info, "generated_title": title, "session_summary": title});
+    home.write(
+        &format!("{PROJECT}/session/summary.json"),
+        summary.to_string(),
+    );
+    assert_eq!(home.json(&["show"])["title"], "/goal Ship it");
+    assert_eq!(
+        column(&home.json(&["list"])["sessions"], "title"),
+        ["/goal Ship it"]
+    );
+}
+
+#[test]
+fn an_edit_has_whole_lines_only_if_it_ends_with_one() {
+    let diff_of = |old: &str, new: &str| {
+        let details = json!([{
+            "old_string": old, "new_string": new, "old_line": 5,
+            "line_prefix": "x = ", "context_before": "a\n", "context_after": "b\n",
+        }]);
+        let mut done = result("a", json!({"type": "SearchReplace", "EditsApplied": {}}));
+        done["content"] = json!([{"type": "diff", "_meta": {"details": details}}]);
+        let edit = json!({"file_path": "a.py", "old_string": old, "new_string": new});
+        let home = session([prompt(0, "Fix"), call("a", "search_replace", edit), done]);
+        String::from_utf8(home.run(&["diff"]).stdout).unwrap()
+    };
+    assert!(diff_of("1\n", "2\n").ends_with("@@ -4,3 +4,3 @@\n a\n-x = 1\n+x = 2\n b\n"));
+    assert!(!diff_of("1", "2").contains("x = "));
+}

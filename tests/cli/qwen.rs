@@ -161,3 +161,29 @@ fn the_runtime_folder_replaces_the_usual_one() {
     home.vars.push(("QWEN_RUNTIME_DIR", "~/runtime".into()));
     assert_eq!(listed(&home), ["qwen"]);
 }
+
+#[test]
+fn a_paused_goal_is_the_ending_until_the_work_goes_on() {
+    let goal = |status: &str, reason: Option<&str>| {
+        let goal = json!({"status": status, "lastReason": reason});
+        system("goal_state", json!({"snapshot": {"goal": goal}}))
+    };
+    let done = || says("assistant", "Done.");
+    let edit = command("/goal edit Ship more", false);
+    let pause = || json!("Its goal is paused. No progress.");
+    for (later, reason, detail) in [
+        (vec![], "interrupted", pause()),
+        (vec![goal("paused", None), edit], "interrupted", pause()),
+        (vec![goal("active", None), done()], "completed", json!(null)),
+        (vec![says("user", "Why?"), done()], "completed", json!(null)),
+    ] {
+        let paused = [
+            command("/goal Ship it", false),
+            says("assistant", "Noted."),
+            goal("paused", Some("No progress.")),
+        ];
+        let handoff = home_with(paused.into_iter().chain(later)).handoff();
+        assert_eq!(handoff["stopped"]["reason"], reason);
+        assert_eq!(handoff["stopped"]["detail"], detail);
+    }
+}

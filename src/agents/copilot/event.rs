@@ -21,6 +21,7 @@ pub const CANCELLED: &str = "The subagent was cancelled.";
 
 /// How the sources of a message start by which the client prompts the model itself.
 const CLIENTS_SOURCES: &[&str] = &["autopilot", "skill", "system", "instruction", "jit-"];
+const BEFORE_GOAL: &str = "Autopilot objective: ";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
@@ -69,7 +70,8 @@ pub struct Data<'a> {
     cancelled: Json<'a>,
     summary_content: Json<'a>,
     outcome: Json<'a>,
-    summary: Json<'a>,
+    pub summary: Json<'a>,
+    status: Json<'a>,
     reason: Json<'a>,
     message: Json<'a>,
     error_type: Json<'a>,
@@ -88,6 +90,9 @@ struct ToolRequest<'a> {
 #[serde(default, bound = "'de: 'a")]
 pub struct ToolResult<'a> {
     pub content: Json<'a>,
+    /// What the user was shown.
+    #[serde(rename = "detailedContent")]
+    pub shown: Json<'a>,
 }
 
 impl<'a> Event<'a> {
@@ -141,6 +146,11 @@ impl Data<'_> {
     fn user_turn(&self) -> Option<Turn> {
         let source = self.source.str();
         let mut text = self.content.str().into_owned();
+        if source == "autopilot-objective"
+            && let Some(goal) = text.strip_prefix(BEFORE_GOAL)
+        {
+            return Some(Turn::saying(Voice::Request, format!("/goal {goal}")));
+        }
         if self.is_autopilot_continuation.is_true() || starts_with_one_of(&source, CLIENTS_SOURCES)
         {
             return Some(Turn::default());
@@ -181,6 +191,11 @@ impl Data<'_> {
         let is_limit = matches!(&*self.error_type.str(), "rate_limit" | "quota")
             || self.status_code.number() == Some(429);
         limits::failed_request(&self.message.str(), is_limit)
+    }
+
+    /// For a `session.autopilot_objective_changed`.
+    pub fn pauses_goal(&self) -> bool {
+        self.status.is("paused")
     }
 
     /// For an `abort`.

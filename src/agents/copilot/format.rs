@@ -52,7 +52,7 @@ pub fn read(path: &Path) -> Result<Session> {
     let children = replay.take_subagents();
     let log = Log {
         file: Arc::new(file),
-        users_parts: Arc::new(replay.users_parts),
+        supplements: Arc::new(replay.supplements),
     };
 
     let mut history = replay.history;

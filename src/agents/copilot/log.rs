@@ -6,22 +6,24 @@ use foldhash::HashMap;
 
 use super::event::{Data, Event};
 use super::results;
+use super::tools::TASK_COMPLETE;
 use crate::agents::records::RecordFile;
 use crate::base::error::Result;
 use crate::io::jsonl::Span;
-use crate::model::{Loader, Outcome, Output, Place, Turn};
+use crate::model::{Act, Call, Loader, Outcome, Output, Place, Turn};
 
 /// The part of a subagent's reply that stands for its words as the report to its parent.
 pub const AS_REPORT: u16 = u16::MAX;
 
-/// By the offset of a result, the event with the user's command or answer that led to it.
-pub type UsersParts = HashMap<u64, Span>;
+/// By the offset of a turn, the event that completes it: for a result the user's command or answer,
+/// and for a call the whole plan or the accepted summary.
+pub type Supplements = HashMap<u64, Span>;
 
 /// A session shares it with its subagents.
 #[derive(Clone)]
 pub struct Log {
     pub file: Arc<RecordFile>,
-    pub users_parts: Arc<UsersParts>,
+    pub supplements: Arc<Supplements>,
 }
 
 impl Log {
@@ -39,8 +41,8 @@ impl Loader for Log {
             return Ok(Turn::answering([report]).at(reply.at));
         }
         let turn = self.file.load(place)?;
-        match self.users_parts.get(&place.offset) {
-            Some(span) => self.ask(*span, |part| with_users_part(turn, part)),
+        match self.supplements.get(&place.offset) {
+            Some(span) => self.ask(*span, |part| supplemented(turn, part)),
             None => Ok(turn),
         }
     }
@@ -54,7 +56,10 @@ impl Loader for Log {
     }
 }
 
-fn with_users_part(mut turn: Turn, part: &Data) -> Turn {
+fn supplemented(mut turn: Turn, part: &Data) -> Turn {
+    for call in &mut turn.calls {
+        supplement_call(call, part);
+    }
     let Some(output) = turn.results.first_mut() else {
         return turn;
     };
@@ -63,4 +68,17 @@ fn with_users_part(mut turn: Turn, part: &Data) -> Turn {
     }
     results::add_response(part.response, output);
     turn
+}
+
+fn supplement_call(call: &mut Call, part: &Data) {
+    if let Act::Plan { text, .. } = &mut call.act
+        && call.id == part.tool_call_id.id()
+        && let Some(plan) = part.response.get("planContent").nonblank()
+    {
+        // The call has only a summary of it.
+        *text = plan;
+    } else if call.name == TASK_COMPLETE && part.summary.exists() {
+        // Its one argument follows as a reply.
+        call.input = "{}".into();
+    }
 }

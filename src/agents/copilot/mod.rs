@@ -3,6 +3,7 @@
 
 mod event;
 mod format;
+mod hunks;
 mod log;
 mod opening;
 mod replay;

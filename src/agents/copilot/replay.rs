@@ -2,17 +2,17 @@
 
 use foldhash::HashMap;
 
-use super::log::{AS_REPORT, UsersParts};
+use super::log::{AS_REPORT, Supplements};
 use super::step::Step;
 use super::thread::Thread;
 use crate::base::key::Key;
 use crate::io::jsonl::Span;
-use crate::model::{HistoryBuilder, Mark, Outcome, Outline, Place, Voice};
+use crate::model::{Ending, HistoryBuilder, Mark, Outcome, Outline, Place, StopReason, Voice};
 
 #[derive(Default)]
 pub struct Replay {
     pub history: HistoryBuilder,
-    pub users_parts: UsersParts,
+    pub supplements: Supplements,
     own: Thread,
     subagents: HashMap<Key, Child>,
     /// The user's parts whose results have not come yet, by call.
@@ -36,12 +36,22 @@ impl Replay {
                 outline,
                 shell_calls,
                 has_words,
+                has_calls,
             } => {
                 let thread = self.thread(subagent);
                 if has_words {
                     thread.last_words = Some(outline.place);
                 }
+                if has_calls {
+                    thread.last_calls = Some(outline.place);
+                }
                 thread.add_message(outline, shell_calls);
+            }
+            Step::Completion(words) => {
+                self.supplement_last_calls(subagent, words.place.span());
+                let thread = self.thread(subagent);
+                thread.last_words = Some(words.place);
+                thread.add_message(words, Vec::new());
             }
             Step::Result {
                 call,
@@ -65,7 +75,11 @@ impl Replay {
                 call,
                 span,
                 is_command,
+                has_plan,
             } => {
+                if has_plan {
+                    self.supplement_last_calls(subagent, span);
+                }
                 self.waiting_parts.insert(call, (span, is_command));
             }
             Step::ShellEnd(shell, notice) => self.thread(subagent).add_notice(shell, notice),
@@ -85,7 +99,12 @@ impl Replay {
                 }
             }
             Step::End(ending) if is_own => self.history.end(*ending),
-            Step::CompactionStart | Step::Summary(_) | Step::End(_) => {}
+            // An error that caused the pause says more.
+            Step::GoalPaused if is_own && !self.history.has_ended() => {
+                let pause = Ending::new(StopReason::Interrupted, "Its goal is paused.");
+                self.history.end(pause);
+            }
+            Step::CompactionStart | Step::Summary(_) | Step::End(_) | Step::GoalPaused => {}
             Step::Unknown(kind) => self.history.skip_unknown(kind),
         }
         self.push_own_turns();
@@ -118,11 +137,17 @@ impl Replay {
         &mut child.thread
     }
 
+    fn supplement_last_calls(&mut self, subagent: Option<Key>, event: Span) {
+        if let Some(message) = self.thread(subagent).last_calls {
+            self.supplements.insert(message.offset, event);
+        }
+    }
+
     fn join_users_part(&mut self, call: Key, result: &mut Outline) {
         let Some((span, is_command)) = self.waiting_parts.remove(&call) else {
             return;
         };
-        self.users_parts.insert(result.place.offset, span);
+        self.supplements.insert(result.place.offset, span);
         if is_command && let [Mark::Result(id, _)] = &mut *result.marks {
             *id = None;
             result.voice = Voice::Shell;

@@ -1,6 +1,7 @@
 //! How a call ended, and what it gave back.
 
 use super::event::Data;
+use super::hunks;
 use super::tools::{APPLY_PATCH, TOOLS};
 use crate::agents::tools;
 use crate::base::key::Key;
@@ -13,6 +14,8 @@ pub const PARTLY_APPLIED: &str = "The call before failed, but only after changin
 const REFUSAL: &str = "The user rejected this tool call";
 const PLAN_SENT_BACK: &str = "Plan not approved";
 const BEFORE_REASON: &str = "User feedback:";
+const AFTER_REASON: &str = "\n\nPlease update the plan based on this feedback";
+const TASK_COMPLETED: &str = "✓ Task completed";
 const SUBAGENT_STARTED: &str = "Agent started in background with agent_id: ";
 
 /// What a question gets when nobody answers it.
@@ -42,14 +45,31 @@ fn output(result: &Data) -> Output {
     if outcome == Outcome::Refused
         && let Some((_, reason)) = output.content.split_once(BEFORE_REASON)
     {
+        let (reason, _) = reason.rsplit_once(AFTER_REASON).unwrap_or((reason, ""));
         // Only the client sets an error's code. Without one, a tool could have worded this.
         output.detail = if result.error.get("code").is("denied") {
             Detail::UserSaid(reason.trim().into())
         } else {
             Detail::SeemsUserSaid(reason.trim().into())
         };
+    } else if outcome.is_accepted()
+        && let Some(hunks) = hunks::of_edit(result)
+    {
+        output.detail = Detail::Diff(hunks);
+    } else if echoes_summary(result, &output.content) {
+        output.content = TASK_COMPLETED.into();
     }
     output
+}
+
+/// The result of `task_complete` only repeats the call's argument.
+fn echoes_summary(result: &Data, text: &str) -> bool {
+    // This spares nearly every output from being decoded twice.
+    let shown = result.result.shown;
+    let is_completion = shown
+        .raw()
+        .is_some_and(|raw| raw.contains("Task completed"));
+    is_completion && shown.is(&format!("{TASK_COMPLETED}: {text}"))
 }
 
 /// A command that fails is a success of its tool's.
@@ -107,6 +127,10 @@ pub fn add_response(response: Json, output: &mut Output) {
     {
         let answer = output.content.trim_start_matches("User responded: ");
         output.detail = Detail::UserSaid(format!("\"{question}\"=\"{answer}\""));
+    } else if let Some(feedback) = response.get("feedback").nonblank()
+        && response.get("approved").is_false()
+    {
+        output.detail = Detail::UserSaid(feedback);
     } else if let Some(plan) = response.get("planContent").nonblank()
         && output.detail == Detail::None
     {

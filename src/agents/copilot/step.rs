@@ -57,7 +57,10 @@ pub enum Step {
         outline: Outline,
         shell_calls: Vec<(Key, ShellCall)>,
         has_words: bool,
+        has_calls: bool,
     },
+    /// The model's last words in autopilot.
+    Completion(Outline),
     Result {
         call: Option<Key>,
         outlines: Vec<Outline>,
@@ -69,6 +72,7 @@ pub enum Step {
         call: Key,
         span: Span,
         is_command: bool,
+        has_plan: bool,
     },
     ShellEnd(Key, Outline),
     /// It has an outline if it failed. Otherwise its last words are its report.
@@ -76,6 +80,7 @@ pub enum Step {
     CompactionStart,
     Summary(Outline),
     End(Box<Ending>),
+    GoalPaused,
     Unknown(String),
 }
 
@@ -94,10 +99,10 @@ impl Step {
             "user.message" if turns.is_empty() && data.has_unknown_source() => {
                 Self::Unknown(format!("user.message from {}", data.source.str()))
             }
-            "user.message"
-            | "assistant.message"
-            | "assistant.reasoning"
-            | "session.task_complete" => Self::of_message(turns.first()?, outlines.pop()?),
+            "user.message" | "assistant.message" | "assistant.reasoning" => {
+                Self::of_message(turns.first()?, outlines.pop()?)
+            }
+            "session.task_complete" => Self::Completion(outlines.pop()?),
             "tool.execution_complete" => {
                 let text = &turns.first()?.results.first()?.content;
                 Self::Result {
@@ -111,6 +116,7 @@ impl Step {
                 call: data.tool_call_id.key()?,
                 span,
                 is_command: data.arguments.get("command").text().is_some(),
+                has_plan: data.response.get("planContent").exists(),
             },
             "system.notification" => match data.notice.get("agentId").key() {
                 Some(subagent) => Self::SubagentEnd(subagent, None),
@@ -123,6 +129,7 @@ impl Step {
             "session.compaction_complete" => Self::Summary(outlines.pop()?),
             "session.error" => Self::End(Box::new(data.failure())),
             "abort" => Self::End(Box::new(data.interruption())),
+            "session.autopilot_objective_changed" if data.pauses_goal() => Self::GoalPaused,
             kind if starts_with_one_of(kind, BOOKKEEPING) => return None,
             kind => Self::Unknown(kind.into()),
         })
@@ -141,6 +148,7 @@ impl Step {
             outline,
             shell_calls: turn.calls.iter().filter_map(shell_call).collect(),
             has_words: turn.voice == Voice::Reply && !turn.text.trim().is_empty(),
+            has_calls: !turn.calls.is_empty(),
         }
     }
 }

@@ -15,6 +15,8 @@ pub struct Thread {
     pub outlines: Vec<Outline>,
     /// Where it last said something.
     pub last_words: Option<Place>,
+    /// Where it last called a tool.
+    pub last_calls: Option<Place>,
     pub jobs: Jobs,
     shell_calls: HashMap<Key, ShellCall>,
     /// Notices that a shell has ended. The client mostly goes on to read that shell, and the

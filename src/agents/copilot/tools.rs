@@ -6,6 +6,7 @@ use crate::model::Act;
 
 pub const SHELLS: &[&str] = &["bash", "powershell"];
 pub const APPLY_PATCH: &str = "apply_patch";
+pub const TASK_COMPLETE: &str = "task_complete";
 
 /// These ask after a shell that goes on in the background, or act on it.
 pub const POLLS: &[&str] = &[

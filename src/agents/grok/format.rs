@@ -54,6 +54,7 @@ pub fn read(path: &Path) -> Result<Session> {
     session.created_at = summary.created_at;
     session.is_subagent = summary.is_subagent;
     session.todos = todos;
+    replay.goal.correct(&mut session.history.ending);
     warn_of_lost_summary(&mut session)?;
     session.titled_by_first_request()
 }

@@ -3,6 +3,8 @@
 
 mod checkpoint;
 mod format;
+mod goal;
+mod hunk;
 mod log;
 mod record;
 mod replay;

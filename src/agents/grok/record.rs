@@ -48,6 +48,7 @@ pub struct Update<'a> {
     entries: Json<'a>,
     pub target_prompt_index: Json<'a>,
     pub checkpoint_file: Json<'a>,
+    pub pause_message: Json<'a>,
 
     // Calls and their results have these.
     #[serde(rename = "toolCallId", alias = "tool_call_id")]
@@ -123,8 +124,8 @@ impl Update<'_> {
     pub fn turn(&self, cwd: Option<&str>) -> Option<Turn> {
         let report = |text| Turn::answering([Output::new(None, text, Outcome::Reported)]);
         match &*self.kind.str() {
-            _ if self.meta.host_turn.is_true() => None,
             "user_message_chunk" => words::turn(self),
+            _ if self.meta.host_turn.is_true() => None,
             "agent_message_chunk" => Some(Turn::saying(Voice::Reply, self.text())),
             "agent_thought_chunk" => {
                 let mut thought = Turn::saying(Voice::Thought, "");

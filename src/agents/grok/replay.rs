@@ -1,5 +1,6 @@
 //! Making a history of the steps of a log, in their order.
 
+use super::goal::Goal;
 use super::log::Sequels;
 use super::step::Step;
 use super::subagents::Children;
@@ -14,6 +15,7 @@ pub struct Replay {
     pub sequels: Sequels,
     pub children: Children,
     pub last_todos: Option<Span>,
+    pub goal: Goal,
     jobs: Jobs,
     /// The last turn, if the next chunk may go on with it.
     open: Option<(Run, u64)>,
@@ -69,6 +71,7 @@ impl Replay {
                 self.children.note(id, self.history.position());
             }
             Step::Todos(span) => self.last_todos = Some(span),
+            Step::Goal(status) => self.goal.take(status),
             Step::Failure(failure) => {
                 self.history.end((*failure).clone());
                 self.failure = Some(*failure);
@@ -90,6 +93,7 @@ impl Replay {
     fn take_prompt(&mut self, index: Option<i64>, outline: Outline, words: Key) {
         if let Some(index) = index {
             self.refusal = None;
+            self.goal.leave_behind();
             if !self.continues(&Run::Prompt(index), &outline) {
                 self.start(Run::Prompt(index), outline);
             }

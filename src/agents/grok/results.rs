@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::hunk;
 use super::record::Update;
 use crate::agents::jobs::News;
 use crate::base::key::Key;
@@ -58,7 +59,7 @@ pub struct RawOutput<'a> {
 pub fn output(result: &Update) -> Output {
     let content = text(result);
     Output {
-        detail: detail(&result.raw_output, &content),
+        detail: detail(result, &content),
         ..Output::new(result.call_id.id(), content, outcome(result))
     }
 }
@@ -162,7 +163,11 @@ fn polled(task: Json) -> String {
     }
 }
 
-fn detail(raw: &RawOutput, text: &str) -> Detail {
+fn detail(result: &Update, text: &str) -> Detail {
+    let raw = &result.raw_output;
+    if raw.edit.exists() {
+        return hunk::of_edit(result.content).map_or(Detail::None, Detail::Diff);
+    }
     if let Some(plan) = raw.plan.get("plan_content").nonblank() {
         return Detail::Plan(plan);
     }

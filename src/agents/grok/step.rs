@@ -1,7 +1,7 @@
 //! What the pass over a log keeps of each record, and how a rewind takes records back.
 
 use super::record::{LINES, Record, Update};
-use super::results;
+use super::{goal, results};
 use crate::agents::jobs::News;
 use crate::base::error::Result;
 use crate::base::key::Key;
@@ -20,7 +20,6 @@ const BOOKKEEPING: &[&str] = &[
     "current_mode_update",
     "diff_review",
     "feedback_request",
-    "goal_updated",
     "hook",
     "image_",
     "interaction_resolved",
@@ -65,6 +64,7 @@ pub enum Step {
     SubagentStart(String),
     SubagentEnd(Outline, String),
     Todos(Span),
+    Goal(goal::Status),
     Failure(Box<Ending>),
     TurnEnd(Option<Box<Ending>>),
     Rewind(i64),
@@ -117,6 +117,10 @@ impl Step {
         };
         let report = || bare(Voice::Results, &[Mark::Result(None, Outcome::Reported)]);
         Some(match &*update.kind.str() {
+            // A goal that was never started is no prompt that a rewind counts.
+            "user_message_chunk" if update.meta.host_turn.is_true() && outline().is_some() => {
+                Self::Turn(outline()?, None)
+            }
             "user_message_chunk" => {
                 let words = |turn: Turn| (Outline::of(&turn, place), Key::of(&turn.text));
                 Self::Prompt {
@@ -148,6 +152,7 @@ impl Step {
             "task_completed" => Self::TaskEnd(report(), update.task_snapshot.get("task_id").key()?),
             "subagent_spawned" => Self::SubagentStart(update.subagent_id.id()?),
             "subagent_finished" => Self::SubagentEnd(report(), update.subagent_id.id()?),
+            "goal_updated" => Self::Goal(goal::Status::of(update)?),
             "plan" => Self::Todos(span),
             "retry_state" => Self::Failure(Box::new(update.failure()?)),
             "turn_completed" => Self::TurnEnd(update.ending().map(Box::new)),

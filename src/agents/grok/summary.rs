@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use super::AGENT;
 use super::record::{LINES, Record};
+use super::words::is_injected;
 use crate::agents::format::not_a_transcript;
 use crate::base::error::Result;
 use crate::base::paths;
@@ -39,12 +40,13 @@ impl Summary {
         let text = files::read_text(&log.with_file_name("summary.json")).ok()?;
         let summary: Members = serde_json::from_str(&text).ok()?;
         let words = |name| summary.get(name).nonblank();
+        let title = |name| words(name).filter(|title| !is_injected(title));
         let info = summary.get("info");
         let is_subagent = summary.get("session_kind").str().starts_with("subagent");
         let created_at = summary.get("created_at").time();
         let last_activity = summary.first_of(&["last_active_at", "updated_at"]).time();
         let header = Header {
-            title: words("generated_title").or_else(|| words("session_summary")),
+            title: title("generated_title").or_else(|| title("session_summary")),
             cwd: info.get("cwd").nonblank(),
             branch: words("head_branch"),
             // A fork takes over the activity of its source, and so is younger than that.

@@ -18,6 +18,9 @@ const SCHEDULED: &str = "This is a scheduled task execution";
 const APPROVAL: &str = "The user approved the plan. Implement the plan in plan.md.";
 
 pub fn turn(chunk: &Update) -> Option<Turn> {
+    if chunk.meta.host_turn.is_true() {
+        return goal_command(chunk.text());
+    }
     let meta = chunk.content.get("_meta");
     let wakes_the_model =
         chunk.meta.hide_from_scrollback.is_true() || meta.get("hideFromScrollback").is_true();
@@ -41,6 +44,22 @@ pub fn turn(chunk: &Update) -> Option<Turn> {
     // A command that the client expands keeps its typed form beside the expansion.
     let typed = meta.get("displayText").nonblank();
     request_or_note(typed.unwrap_or_else(|| unwrapped(&text).into())).nonempty()
+}
+
+/// A goal that is paused while it is planned never reaches the model, and stays a built-in command.
+fn goal_command(command: String) -> Option<Turn> {
+    const CONTROLS: &[&str] = &["", "clear", "pause", "resume", "status"];
+    let words = command.strip_prefix("/goal ")?.trim().to_lowercase();
+    if CONTROLS.contains(&&*words) {
+        return None;
+    }
+    Some(Turn::saying(Voice::Request, command))
+}
+
+/// The client may take a title from the start of the first prompt, even if it wrote that itself.
+pub fn is_injected(title: &str) -> bool {
+    const TAGS: &[&str] = &["<system-reminder>", "<fork-context>", "<resume-context>"];
+    starts_with_one_of(title.trim_start(), TAGS)
 }
 
 fn goal_in(reminder: &str) -> Option<&str> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::goal::{Goal, Status};
 use super::record::{LINES, Record};
 use super::{AGENT, notices, subagents, words};
 use crate::agents::Format;
@@ -87,6 +88,7 @@ struct Node {
     /// For each outline, what its turn says of a job.
     news: Vec<Option<News>>,
     skill: Option<String>,
+    goal: Option<Status>,
     rest: Parsed,
 }
 
@@ -123,7 +125,8 @@ impl Node {
         let turns = std::mem::take(&mut rest.turns);
         let role = Role::of(record, &turns);
         let has_effect = role == Role::Rewind || rest.ending.is_some() || !rest.unknown.is_empty();
-        if turns.is_empty() && !has_effect {
+        let goal = Status::of(record);
+        if turns.is_empty() && !has_effect && goal.is_none() {
             return None;
         }
         Some(Box::new(Self {
@@ -131,6 +134,7 @@ impl Node {
             outlines: Outline::of_each(&turns, place),
             news: notices::news(record),
             skill: turns.into_iter().find_map(|turn| turn.defined_in),
+            goal,
             rest,
         }))
     }
@@ -148,7 +152,8 @@ pub fn read(source: Source) -> Result<Session> {
     };
     let mut history = HistoryBuilder::default();
     let nodes = active_nodes(&source, &mut history)?;
-    add_nodes(nodes, &mut history);
+    let mut goal = Goal::default();
+    add_nodes(nodes, &mut history, &mut goal);
     let folders = subagents::folders(source.path(), opening.is_subagent, &opening.owners);
     history.find_subagents_with(move |it, warnings| subagents::find(it, &folders, warnings));
 
@@ -161,6 +166,7 @@ pub fn read(source: Source) -> Result<Session> {
     let mut session = history.finish(header, Transcript(file));
     session.created_at = opening.created_at;
     session.is_subagent = opening.is_subagent;
+    goal.correct(&mut session.history.ending);
     session.titled_by_first_request()
 }
 
@@ -193,7 +199,7 @@ fn active_nodes(source: &Source, history: &mut HistoryBuilder) -> Result<Vec<Nod
     Ok(branch.filter_map(|at| Some(*nodes[at].take()?)).collect())
 }
 
-fn add_nodes(nodes: Vec<Node>, history: &mut HistoryBuilder) {
+fn add_nodes(nodes: Vec<Node>, history: &mut HistoryBuilder, goal: &mut Goal) {
     let mut jobs = Jobs::default();
     // Typed words wait for their prompt, because a rewind takes back only that.
     let mut typed = None;
@@ -204,6 +210,11 @@ fn add_nodes(nodes: Vec<Node>, history: &mut HistoryBuilder) {
             Role::Prompt if typed.is_some() => node.outlines = Vec::from_iter(typed.take()),
             _ if node.is_step() => typed = None,
             _ => {}
+        }
+        if let Some(status) = node.goal {
+            goal.take(status);
+        } else if node.role == Role::Prompt {
+            goal.leave_behind();
         }
         if let Some(path) = node.skill {
             history.define_next(path);

@@ -2,6 +2,7 @@
 //! such a file too.
 
 mod format;
+mod goal;
 mod notices;
 mod record;
 mod results;

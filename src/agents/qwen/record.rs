@@ -84,6 +84,7 @@ pub struct Payload<'a> {
     pub phase: Json<'a>,
     pub raw_command: Json<'a>,
     pub sent_to_model: Json<'a>,
+    pub snapshot: Json<'a>,
     pub status: Json<'a>,
     pub user_text: Json<'a>,
     compressed_history: Content<'a, Message<'a>>,
