@@ -1,5 +1,9 @@
 //! What tools do. Each agent lists its own, with the names of their arguments.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use super::{AGENTS, MCP_SERVER, bundle, patch};
 use crate::base::paths;
 use crate::io::json::{Json, Members};
@@ -75,7 +79,7 @@ pub fn call(own_tools: &[Tool], id: Json, name: Json, input: &str, cwd: Option<&
     let act = act_of(own_tools, &name, input, cwd);
     Call {
         id: id.id(),
-        is_built_in: all_tools().any(|tool| tool.names.contains(&name.as_str())),
+        is_built_in: tools_named(&name).next().is_some(),
         name,
         input: input.to_owned(),
         act,
@@ -92,8 +96,10 @@ pub fn act_of(own_tools: &[Tool], name: &str, input: &str, cwd: Option<&str>) ->
     let mut vague_act = None;
     // A special tool turns down any input that is not its own, so it is asked before the others.
     let is_special = |tool: &&Tool| matches!(tool.does, Does::Special(_));
-    let others = all_tools().filter(is_special).chain(all_tools());
-    let unmistakable = all_tools().filter(|tool| matches!(tool.does, Does::Unmistakable(_)));
+    let others = tools_named(name)
+        .filter(is_special)
+        .chain(tools_named(name));
+    let unmistakable = tools_named(name).filter(|tool| matches!(tool.does, Does::Unmistakable(_)));
     for tool in unmistakable.chain(own_tools).chain(others) {
         if !tool.names.contains(&name) {
             continue;
@@ -143,13 +149,28 @@ fn all_tools<'a>() -> impl Iterator<Item = &'a Tool> {
         .chain(bundle::TOOLS)
 }
 
+/// In the order of [`all_tools`], which are too many to go through for each call.
+fn tools_named<'a>(name: &str) -> impl Iterator<Item = &'a Tool> + use<'a> {
+    static BY_NAME: LazyLock<HashMap<&str, Vec<&Tool>>> = LazyLock::new(|| {
+        let mut by_name: HashMap<&str, Vec<&Tool>> = HashMap::default();
+        for tool in all_tools() {
+            for name in tool.names {
+                by_name.entry(name).or_default().push(tool);
+            }
+        }
+        by_name
+    });
+    let tools: &[&Tool] = BY_NAME.get(name).map_or(&[], Vec::as_slice);
+    tools.iter().copied()
+}
+
 /// The arguments of the tool called `name` that are the path of a file or a folder.
 pub fn path_keys(name: &str) -> Vec<&'static str> {
     if name == bundle::SUBAGENT_EDITS_TOOL {
         return vec![bundle::SUBAGENT_EDITS_KEY];
     }
     let mut keys = Vec::new();
-    for tool in all_tools().filter(|tool| tool.names.contains(&name)) {
+    for tool in tools_named(name) {
         keys.extend(tool.does.file_keys());
         if let Does::Run { folder, .. } | Does::Search { folder, .. } = tool.does {
             keys.extend(folder);
@@ -161,7 +182,7 @@ pub fn path_keys(name: &str) -> Vec<&'static str> {
 /// The arguments of the tool called `name` that are a shell command.
 pub fn command_keys(name: &str) -> Vec<&'static str> {
     let mut keys = Vec::new();
-    for tool in all_tools().filter(|tool| tool.names.contains(&name)) {
+    for tool in tools_named(name) {
         if let Does::Run { command, .. } = tool.does {
             keys.extend(command);
         }

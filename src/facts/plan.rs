@@ -15,6 +15,7 @@ pub struct Plan {
 
 pub fn plan(session: &Session, requests: &[Said], gate: &Gate) -> Result<Option<Plan>> {
     let given = session.given_plan.as_ref();
+    let given = given.or(session.proposed_plan.as_ref());
     let is_after_given =
         |exchange: &&Exchange| given.is_none_or(|given| exchange.call.turn > given.turns_before);
     // Some clients put a plan to the user by the name of the file that it was drafted in.
@@ -25,6 +26,9 @@ pub fn plan(session: &Session, requests: &[Said], gate: &Gate) -> Result<Option<
         .rev()
         .take_while(is_after_given)
     {
+        if is_unwritten_draft(exchange, &session.history)? {
+            continue;
+        }
         let Some(mut plan) = plan_in(exchange, &session.history, gate)? else {
             later_approval = later_approval.or(approval_of(exchange));
             continue;
@@ -46,8 +50,16 @@ pub fn plan(session: &Session, requests: &[Said], gate: &Gate) -> Result<Option<
     Ok(given.map(|given| Plan {
         turn: given.turns_before + 1,
         text: gate.whole(given.text.trim()),
-        is_approved: Some(true),
+        is_approved: session.given_plan.is_some().then_some(true),
     }))
+}
+
+fn is_unwritten_draft(exchange: &Exchange, history: &History) -> Result<bool> {
+    Ok(exchange.outcome().is_error()
+        && matches!(
+            history.call(exchange)?.act,
+            Act::Plan { is_draft: true, .. }
+        ))
 }
 
 fn approval_of(exchange: &Exchange) -> Option<bool> {

@@ -48,6 +48,8 @@ pub struct Session {
     pub history: History,
     /// A plan that came with a request, and not from a call.
     pub given_plan: Option<Remark>,
+    /// The same, for a plan that the model gave as an answer, and that nobody is known to approve.
+    pub proposed_plan: Option<Remark>,
     /// The current list, from a store that keeps it apart from the calls that wrote it.
     pub todos: Vec<Todo>,
     pub is_subagent: bool,
@@ -99,6 +101,7 @@ impl Session {
             created_at: None,
             history,
             given_plan: None,
+            proposed_plan: None,
             todos: Vec::new(),
             is_subagent: false,
             origin: None,

@@ -139,10 +139,26 @@ fn the_plan_is_the_last_answer_before_acting() {
         says("assistant", "Starting"),
         prompt("act", "Go on"),
     ];
-    for acting in [&by_hand[..], &by_tool] {
+    for (acting, is_approved) in [(&by_hand[..], None), (&by_tool, Some(true))] {
         let handoff = with(&[&planning[..], acting].concat()).handoff();
         assert_eq!(handoff["plan"], "1. Round");
+        assert_eq!(handoff["plan_approved"].as_bool(), is_approved);
     }
+    let dropping = [prompt("plan", "Drop it"), says("assistant", "OK, dropped.")];
+    assert!(with(&[planning, dropping, by_hand].concat()).handoff()["plan"].is_null());
+}
+
+#[test]
+fn an_edit_within_a_line_is_shown_as_the_whole_line() {
+    let edited = "Edited a.py\n```diff\n-2: x = y + 1\n+2: x = y + 2\n```";
+    let input = json!({"path": "a.py", "old_text": "+ 1", "new_text": "+ 2"});
+    let home = with(&[
+        prompt("act", "Fix it"),
+        call("editor", input),
+        result("editor", json!({"result": edited, "success": true})),
+    ]);
+    let diff = home.run(&["diff", "--cwd", APP]).stdout;
+    assert!(String::from_utf8_lossy(&diff).contains("\n-x = y + 1\n+x = y + 2\n"));
 }
 
 #[test]

@@ -155,3 +155,41 @@ fn the_plan_is_no_file_of_the_project() {
     assert!(strings(&handoff["plan"]).contains("1. Round totals"));
     assert_eq!(handoff["files_changed"], json!([]));
 }
+
+#[test]
+fn init_is_a_request_that_its_subagent_answers() {
+    let subagent = |id: &str, call: &str| {
+        [
+            json!({"type": "subagent.spawned", "subagentId": id, "parentToolCallId": call}),
+            json!({"type": "subagent.completed", "subagentId": id, "resultSummary": id}),
+        ]
+    };
+    let (of_init, other) = (subagent("a", "generate-agents-md"), subagent("b", "c"));
+    let home = home_with([of_init, other].concat());
+    let show = home.json(&["show", "--cwd", APP]);
+    assert_eq!(column(&show["turns"], "text"), ["/init", "a"]);
+    assert_eq!(home.handoff()["stopped"]["reason"], "completed");
+}
+
+#[test]
+fn a_rejected_plan_is_a_decision() {
+    let rejected = "Plan rejected by user. Plan mode remains active.";
+    let home = home_with([
+        prompt("Plan it"),
+        call("ExitPlanMode", json!({})),
+        result(json!({"output": rejected, "isError": true})),
+    ]);
+    let decisions = column(&home.handoff()["decisions"], "text");
+    assert_eq!(decisions, ["Sent the plan back: Reject"]);
+}
+
+#[test]
+fn clearing_drops_the_summary() {
+    let home = home_with([
+        prompt("Go"),
+        json!({"type": "context.apply_compaction", "summary": "Went"}),
+        json!({"type": "context.clear"}),
+        prompt("Start over"),
+    ]);
+    assert!(home.handoff()["summary"].is_null());
+}

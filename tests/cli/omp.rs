@@ -157,3 +157,32 @@ fn a_subagent_whose_file_is_gone_is_a_warning() {
     let handoff = home.json(&["handoff", "--cwd", "/home/dev/shop"]);
     assert!(codes(&handoff).contains(&"subagent_transcript_unavailable".into()));
 }
+
+#[test]
+fn a_long_paste_loses_its_tags() {
+    let pasted = "See <attachment>\none\n</attachment> and <attachment>\ntwo\n</attachment>";
+    let home = home_with(vec![said("user", pasted)]);
+    assert_eq!(home.requests(), ["See one and two"]);
+}
+
+#[test]
+fn the_users_python_is_shown_and_an_unknown_role_is_a_warning() {
+    let python = json!({"role": "pythonExecution", "code": "print(1)", "exitCode": 0});
+    let python = json!({"type": "message", "message": python});
+    let home = home_with(vec![said("user", "Go"), python, said("novel", "Words")]);
+    let show = home.json(&["show", "--cwd", APP]);
+    assert_eq!(column(&show["turns"], "text"), ["Go", "$print(1)"]);
+    assert_eq!(codes(&show), ["unknown_records_skipped"]);
+}
+
+#[test]
+fn clearing_drops_the_summary() {
+    let home = home_with(vec![
+        said("user", "Go"),
+        json!({"type": "compaction", "summary": "Went"}),
+        json!({"type": "reset_boundary"}),
+        said("user", "Start over"),
+    ]);
+    assert!(home.handoff()["summary"].is_null());
+    assert_eq!(home.requests(), ["Go", "Start over"]);
+}

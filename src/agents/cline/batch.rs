@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::tools::{READ_FILES, RUN_COMMANDS};
 use crate::base::key::Key;
-use crate::io::json::Json;
+use crate::io::json::{Json, Members};
 use crate::model::{Mark, Outline};
 use crate::shell;
 
@@ -49,15 +49,18 @@ pub fn inputs(tool: &str, input: Json) -> Vec<String> {
 
 /// The client also takes a bare list, and a lone entry in place of a list.
 fn entries<'a>(input: Json<'a>, keys: &[&str]) -> Vec<Json<'a>> {
-    let named = keys.iter().map(|key| input.get(key)).find(|it| it.exists());
-    let list = named.unwrap_or(input);
+    let members: Members = input.parse().unwrap_or_default();
+    let list = members.first_of(keys).or(input);
     list.parse().unwrap_or_else(|| vec![list])
 }
 
 /// An entry is a command line, or a program with its arguments.
 fn command_line(entry: Json) -> String {
-    let command = entry.get("command").or(entry.get("cmd")).or(entry);
-    let mut line = command.str().into_owned();
+    if let Some(line) = entry.text() {
+        return line.into();
+    }
+    let entry: Members = entry.parse().unwrap_or_default();
+    let mut line = entry.first_of(&["command", "cmd"]).str().into_owned();
     for argument in entry.get("args").items() {
         line.push(' ');
         line.push_str(&shell::quote(&argument.str()));
@@ -101,6 +104,9 @@ impl Batches {
 
     /// A call that was refused, or failed as a whole, has one result for all of its parts.
     pub fn share_errors(&mut self, outline: &mut Outline) {
+        if self.0.is_empty() {
+            return;
+        }
         let is_answered = |part: &Key| outline.results().any(|(id, _)| id == Some(*part));
         let mut marks = Vec::new();
         for mark in &outline.marks {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::team::{self, Run};
-use super::tools::{SUBMIT, TOOLS};
+use super::tools::{START_ACTING, SUBMIT, TOOLS};
 use super::words::{Mode, Prompt};
 use super::{batch, results};
 use crate::agents::jobs::News;
@@ -67,6 +67,8 @@ pub struct Message {
     pub is_display_only: bool,
     /// The mode that its prompt was sent in.
     pub mode: Option<Mode>,
+    /// It says that the switch to act mode, which the model asked for, was made.
+    pub approves_plan: bool,
     /// The ids of the parts of each call that has several.
     pub batches: Vec<Vec<Key>>,
     /// What it says of teammates' runs, each with the index of the turn that says it.
@@ -186,6 +188,9 @@ impl Message {
         let mut outputs = results::outputs(&tool, id, &content, block.is_error.is_true());
         if outputs.iter().any(results::was_aborted) {
             self.parsed.ending = Some(Ending::by_user());
+        }
+        if tool == START_ACTING {
+            self.approves_plan = outputs.iter().all(|output| output.outcome.is_accepted());
         }
         if tool == team::RUN_TASK
             && let Some(job) = Json::of(&content).get("runId").key()

@@ -9,6 +9,7 @@
 
 mod batch;
 mod compaction;
+mod edits;
 mod format;
 mod message;
 mod plan;

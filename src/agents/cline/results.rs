@@ -47,6 +47,10 @@ pub fn outputs(tool: &str, id: Option<String>, content: &str, is_error: bool) ->
     if tool == ASK {
         return vec![Output::new(id, content, Outcome::Succeeded)];
     }
+    // A failed parse is slow, since its error quotes the text.
+    if !content.trim_start().starts_with(['[', '{', '"']) {
+        return vec![Output::new(id, content, Outcome::Returned)];
+    }
     let reports = reports_in(content);
     if reports.is_empty() {
         return vec![other_output(id, content)];

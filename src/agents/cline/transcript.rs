@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use super::AGENT;
 use super::batch::Batches;
 use super::compaction::Compaction;
+use super::edits::EditedLine;
 use super::message::Message;
 use super::plan::Plans;
-use super::tools::{ASK, START_ACTING};
-use super::words::Mode;
+use super::tools::ASK;
 use crate::agents::answers::ANSWER;
 use crate::agents::jobs::{Jobs, News};
 use crate::agents::records::RecordFile;
@@ -22,9 +22,7 @@ use crate::io::document::Document;
 use crate::io::json::Json;
 use crate::io::jsonl::{Span, decode};
 use crate::io::source::Source;
-use crate::model::{
-    Detail, Header, HistoryBuilder, Loader, Outline, Place, Remark, Session, Turn, Voice,
-};
+use crate::model::{Detail, Header, HistoryBuilder, Loader, Outline, Place, Session, Turn, Voice};
 
 /// Below this many messages, starting threads costs more than they save.
 const MIN_PARALLEL_MESSAGES: usize = 512;
@@ -64,14 +62,10 @@ pub fn read(
         },
         summary: reader.compaction.map(|it| it.summary).unwrap_or_default(),
         questions: reader.questions,
+        edited_lines: reader.edited_lines,
     };
     let mut session = reader.history.finish(header, loader);
-    if let Some(index) = reader.plans.accepted {
-        session.given_plan = Some(Remark {
-            turns_before: index,
-            text: session.history.load(index)?.text,
-        });
-    }
+    reader.plans.give_last_to(&mut session)?;
     Ok(session)
 }
 
@@ -80,6 +74,7 @@ struct Outlined {
     message: Message,
     outlines: Vec<Outline>,
     questions: Vec<(String, String)>,
+    edited_lines: Vec<(String, EditedLine)>,
 }
 
 impl Outlined {
@@ -96,14 +91,21 @@ impl Outlined {
             if call.name == ASK {
                 let question = Json::of(&call.input).get("question").nonblank();
                 questions.extend(call.id.clone().zip(question));
-            } else if call.name == START_ACTING {
-                message.mode = Some(Mode::Act);
+            }
+        }
+        let mut edited_lines = Vec::new();
+        for output in turns.iter().flat_map(|turn| &turn.results) {
+            if let Some(line) = EditedLine::in_result(&output.content)
+                && let Some(id) = &output.call_id
+            {
+                edited_lines.push((id.clone(), line));
             }
         }
         Some(Self {
             message,
             outlines: Outline::of_each(&turns, span.into()),
             questions,
+            edited_lines,
         })
     }
 }
@@ -121,6 +123,7 @@ struct Reader {
     batches: Batches,
     jobs: Jobs,
     questions: HashMap<String, String>,
+    edited_lines: HashMap<String, EditedLine>,
 }
 
 impl Reader {
@@ -148,6 +151,10 @@ impl Reader {
     fn add(&mut self, outlined: Outlined) {
         let message = outlined.message;
         self.questions.extend(outlined.questions);
+        self.edited_lines.extend(outlined.edited_lines);
+        if message.approves_plan {
+            self.plans.approve();
+        }
         for parts in &message.batches {
             self.batches.open(parts);
         }
@@ -210,6 +217,8 @@ struct Transcript {
     summary: Turn,
     /// By the ids of their calls. An answer does not repeat its question.
     questions: HashMap<String, String>,
+    /// By the ids of their calls too.
+    edited_lines: HashMap<String, EditedLine>,
 }
 
 impl Loader for Transcript {
@@ -218,6 +227,11 @@ impl Loader for Transcript {
             return Ok(self.summary.clone());
         }
         let mut turn = self.file.load(place)?;
+        for call in &mut turn.calls {
+            if let Some(line) = call.id.as_ref().and_then(|id| self.edited_lines.get(id)) {
+                line.widen(call);
+            }
+        }
         for output in &mut turn.results {
             if output.outcome.is_accepted()
                 && let Some(id) = &output.call_id

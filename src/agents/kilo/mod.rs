@@ -26,6 +26,7 @@ static VARIANT: Variant = Variant {
     database_variable: "KILO_DB",
     owns,
     closing_tools: &["plan_exit"],
+    has_exact_diffs: true,
     jobs_in: processes::jobs_in,
     clients_prompt,
 };

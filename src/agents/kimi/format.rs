@@ -120,7 +120,7 @@ fn folder_told_to_model(log: &Source) -> Result<Option<String>> {
 fn last_activity(log: &Source) -> Result<Option<Time>> {
     LINES.last(log, |json| {
         let record = Record::parse(json)?;
-        let is_activity = record.kind.is(EVENT) || record.kind.is(MESSAGE);
+        let is_activity = record.kind.is(EVENT) || record.kind.is(MESSAGE) || record.is_init();
         Ok(record.time.time().filter(|_| is_activity))
     })
 }

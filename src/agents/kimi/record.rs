@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::message::Message;
 use super::results::{self, ToolResult};
+use super::subagents::INIT_CALL;
 use super::tools::TOOLS;
 use crate::agents::records::Parsed;
 use crate::agents::{limits, tools};
@@ -59,6 +60,9 @@ pub struct Record<'a> {
     pub subagent_id: Json<'a>,
     pub parent_tool_call_id: Json<'a>,
 
+    /// The last answer of a subagent.
+    result_summary: Json<'a>,
+
     // The backup of a file has these.
     pub path: Json<'a>,
     pub entry: Json<'a>,
@@ -105,7 +109,15 @@ impl<'a> Record<'a> {
             "context.apply_compaction" => {
                 Parsed::turns([Turn::saying(Voice::Summary, self.summary.str().trim())])
             }
-            "context.clear" | "context.undo" | "context.undone" => Parsed::default(),
+            // It leaves nothing in the context, not even an earlier summary.
+            "context.clear" => Parsed::turns([Turn::saying(Voice::Summary, "")]),
+            "context.undo" | "context.undone" => Parsed::default(),
+            "subagent.spawned" if self.is_init() => {
+                Parsed::turns([Turn::saying(Voice::Request, "/init")])
+            }
+            "subagent.completed" => {
+                Parsed::turns([Turn::saying(Voice::Reply, self.result_summary.str())])
+            }
             "prompt.steered" => Parsed::turns(self.waiting_prompt()),
             "task.terminated" => Parsed::turns(results::end_of_task(self.info)),
             "turn.ended" => ends(self.ending()),
@@ -119,6 +131,11 @@ impl<'a> Record<'a> {
             turn.at = self.time.time();
         }
         parsed
+    }
+
+    /// Whether it starts the subagent of `/init`, which is all that is recorded of that command.
+    pub fn is_init(&self) -> bool {
+        self.kind.is("subagent.spawned") && self.parent_tool_call_id.is(INIT_CALL)
     }
 
     /// Notices and timers wait for the model in the same way, and are elements.

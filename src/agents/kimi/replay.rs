@@ -27,7 +27,6 @@ enum Effect {
     /// It holds a prompt with this id until the model can take it.
     Queues(Key),
     Undoes(usize),
-    Clears,
     EndsStep,
     StartsTask {
         task: Key,
@@ -37,6 +36,8 @@ enum Effect {
     /// It tells the model that this task has ended.
     Notifies(Key),
     Spawns(Spawn),
+    /// It holds the last answer of this subagent.
+    Completes(Option<Key>),
     BacksUp(Backup),
 }
 
@@ -73,9 +74,9 @@ impl Effect {
             MESSAGE => message.origin.task_id.key().map(Self::Notifies),
             "prompt.steered" => record.message_id.key().map(Self::Queues),
             "context.undo" => Some(Self::Undoes(record.count.number()?.try_into().ok()?)),
-            "context.clear" => Some(Self::Clears),
             "task.terminated" => record.info.get("taskId").key().map(Self::EndsTask),
             "subagent.spawned" => Spawn::of(record).map(Self::Spawns),
+            "subagent.completed" => Some(Self::Completes(record.subagent_id.key())),
             "file_history.tracked" => Backup::of(record, cwd).map(Self::BacksUp),
             _ => None,
         }
@@ -133,9 +134,13 @@ impl Replay {
                 Some(Effect::EndsTask(job) | Effect::Notifies(job)) => {
                     news = Some(News::Ended { job });
                 }
-                Some(Effect::Clears) => history.compact_before(history.position()),
                 Some(Effect::EndsStep) => is_mid_reply = false,
-                Some(Effect::Spawns(spawn)) => traces.spawns.push(spawn),
+                Some(Effect::Spawns(mut spawn)) => {
+                    if entry.outline.is_some() {
+                        spawn.request = Some(history.position());
+                    }
+                    traces.spawns.push(spawn);
+                }
                 Some(Effect::BacksUp(backup)) => traces.backups.expect_edit(backup),
                 _ => {}
             }
@@ -158,14 +163,21 @@ impl Replay {
     }
 
     /// A queued prompt and a task's end are each recorded again when the model gets them. That
-    /// record is the better one: it stands in the right place, and has the task's output.
+    /// record is the better one: it stands in the right place, and has the task's output. So is
+    /// a subagent's answer, unless it answers the user's `/init`.
     fn drop_repeats(&mut self) {
         let notified_task = |entry: &Entry| match entry.effect {
             Some(Effect::Notifies(task)) => Some(task),
             _ => None,
         };
         let notified: HashSet<Key> = self.entries.iter().filter_map(notified_task).collect();
+        let agent_of_init = |entry: &Entry| match &entry.effect {
+            Some(Effect::Spawns(spawn)) => spawn.agent_of_init(),
+            _ => None,
+        };
+        let of_init: HashSet<Key> = self.entries.iter().filter_map(agent_of_init).collect();
         self.entries.retain(|entry| match entry.effect {
+            Some(Effect::Completes(agent)) => agent.is_some_and(|it| of_init.contains(&it)),
             Some(Effect::Queues(prompt)) => !self.delivered_prompts.contains(&prompt),
             Some(Effect::EndsTask(task)) => !notified.contains(&task),
             _ => true,

@@ -74,11 +74,7 @@ fn outcome_of_error(text: &str) -> Outcome {
 
 /// Nothing if it is no refusal, and otherwise the reason that the user gave, if any.
 fn refusal_in(text: &str) -> Option<Detail> {
-    const OF_PLAN: &[&str] = &[
-        "Plan approval dismissed.",
-        "Plan rejected by user.",
-        "User requested revisions.",
-    ];
+    const OF_PLAN: &[&str] = &["Plan approval dismissed.", "User requested revisions."];
     const CAUSES: &[&str] = &[
         "the user rejected the approval request",
         "the approval request was cancelled",
@@ -89,6 +85,10 @@ fn refusal_in(text: &str) -> Option<Detail> {
     ];
     if let Some(feedback) = text.strip_prefix("User rejected the plan. Feedback:") {
         return Some(Detail::UserSaid(feedback.trim().into()));
+    }
+    // This is the label of the choice that they made.
+    if text.starts_with("Plan rejected by user.") {
+        return Some(Detail::UserSaid("Reject".into()));
     }
     if starts_with_one_of(text, OF_PLAN) {
         return Some(Detail::None);

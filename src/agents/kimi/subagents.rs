@@ -6,14 +6,20 @@ use foldhash::{HashMap, HashSet};
 
 use super::format::{self, LOG};
 use super::record::Record;
+use crate::base::key::Key;
 use crate::base::warning::Warnings;
 use crate::io::files;
 use crate::model::{CallId, History, Intent, Subagent};
+
+/// What the subagent of `/init` has in place of the id of a call.
+pub const INIT_CALL: &str = "generate-agents-md";
 
 /// The start of a subagent. One call can start several, or take up an earlier one again.
 pub struct Spawn {
     agent: String,
     call: Option<String>,
+    /// The turn of the request that started it, if no call did.
+    pub request: Option<usize>,
 }
 
 impl Spawn {
@@ -21,7 +27,13 @@ impl Spawn {
         Some(Self {
             agent: record.subagent_id.nonblank()?,
             call: record.parent_tool_call_id.id(),
+            request: None,
         })
+    }
+
+    /// The subagent, if `/init` started it.
+    pub fn agent_of_init(&self) -> Option<Key> {
+        (self.call.as_deref() == Some(INIT_CALL)).then(|| Key::of(&self.agent))
     }
 
     /// Its folder is beside its parent's.
@@ -56,7 +68,7 @@ pub fn find(
     for spawn in spawns {
         let subagent = spawn.subagent(log);
         let turn = spawn.call.as_ref().and_then(|call| turns_by_call.get(call));
-        subagents.push(match turn {
+        subagents.push(match turn.or(spawn.request.as_ref()) {
             Some(turn) => subagent.under_turn(*turn),
             None => subagent,
         });

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::VARIANT;
 use super::edits::EditedFile;
 use super::turns::turns;
 use super::walk::{self, EditResults, Sign, Walk};
+use super::{VARIANT, todos};
 use crate::agents::Format;
 use crate::agents::pi::entry::Entry;
 use crate::agents::pi::format::{Opening, Tree};
@@ -54,7 +54,7 @@ pub fn read(source: Source) -> Result<Session> {
         edit_results: walk.edit_results,
     };
     let mut session = tree.into_session(transcript)?;
-    session.todos = walk.todos;
+    session.todos = todos::decode(&walk.todos);
     session.given_plan = walk.plan;
     session.is_subagent = walk.is_subagents;
     Ok(session)

@@ -44,6 +44,7 @@ static VARIANT: Variant = Variant {
         "title_change",
         "ttsr_injection",
     ],
+    own_roles: &["developer", "fileMention", "pythonExecution"],
     clearing_type: Some("reset_boundary"),
     turns: turns::turns,
     ending: turns::ending,

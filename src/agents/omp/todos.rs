@@ -5,8 +5,9 @@ use crate::agents::tools::arguments;
 use crate::io::json::Json;
 use crate::model::{Act, Todo, TodoStatus};
 
-/// The whole list, if this entry has it: a result of the tool, or the user's own change.
-pub fn list_in(entry: &Entry) -> Option<Vec<Todo>> {
+/// The whole list, if this entry has it: a result of the tool, or the user's own change. It is
+/// left as JSON, since only the last one is needed.
+pub fn list_in(entry: &Entry) -> Option<String> {
     let holder = if entry.message.tool_name.is("todo") && !entry.message.is_error.is_true() {
         entry.message.details
     } else if entry.custom_type.is("user_todo_edit") {
@@ -14,9 +15,14 @@ pub fn list_in(entry: &Entry) -> Option<Vec<Todo>> {
     } else {
         return None;
     };
-    let phases: Vec<Json> = holder.get("phases").parse()?;
+    let phases = holder.get("phases").raw()?;
+    phases.starts_with('[').then(|| phases.to_owned())
+}
+
+pub fn decode(list: &str) -> Vec<Todo> {
+    let phases = Json::of(list).items();
     let tasks = phases.iter().flat_map(|phase| phase.get("tasks").items());
-    Some(tasks.filter_map(todo).collect())
+    tasks.filter_map(todo).collect()
 }
 
 fn todo(task: Json) -> Option<Todo> {

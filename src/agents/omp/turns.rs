@@ -19,14 +19,38 @@ pub fn turns(entry: &Entry, cwd: Option<&str>) -> Vec<Turn> {
         "custom_message" if !ends.is_empty() => None,
         "custom_message" => custom_turn(entry),
         "message" => message_turn(entry, cwd),
+        // `/clear` leaves nothing in the context, not even an earlier summary.
+        "reset_boundary" => Some(Turn::saying(Voice::Summary, "")),
         _ => entry.turn(TOOLS, cwd),
     };
     let report = |end: jobs::End| Turn::answering([Output::new(None, end.report, end.outcome)]);
     let turns = own
+        .map(without_paste_tags)
         .and_then(Turn::nonempty)
         .into_iter()
         .chain(ends.into_iter().map(report));
-    turns.map(|turn| turn.at(entry.timestamp.time())).collect()
+    let dated = |mut turn: Turn| {
+        turn.at = turn.at.or_else(|| entry.timestamp.time());
+        turn
+    };
+    turns.map(dated).collect()
+}
+
+/// The client wraps each long paste in a prompt.
+fn without_paste_tags(turn: Turn) -> Turn {
+    if turn.voice != Voice::Request {
+        return turn;
+    }
+    let mut text = String::new();
+    let mut rest = turn.text.as_str();
+    while let Some((before, opened)) = rest.split_once("<attachment>\n")
+        && let Some((paste, after)) = opened.split_once("\n</attachment>")
+    {
+        text.extend([before, paste]);
+        rest = after;
+    }
+    text += rest;
+    Turn { text, ..turn }
 }
 
 fn message_turn(entry: &Entry, cwd: Option<&str>) -> Option<Turn> {
@@ -37,6 +61,11 @@ fn message_turn(entry: &Entry, cwd: Option<&str>) -> Option<Turn> {
             let request = format!("{APPROVAL}\n\n{}", approved_plan(entry)?);
             Some(Turn::saying(Voice::Request, request))
         }
+        // The user runs Python with `$`, as they run a command with `!`.
+        "pythonExecution" => Some(Turn {
+            text: format!("${}", message.code.str()),
+            ..message.shell_turn()?
+        }),
         "user" if message.synthetic.is_true() => None,
         "user" if message.attribution.is("agent") => {
             let Turn { text, .. } = injected::request_or_note(entry.text());

@@ -8,7 +8,7 @@ use super::{jobs, todos, turns};
 use crate::agents::pi::entry::Entry;
 use crate::agents::pi::format::Node;
 use crate::base::key::Key;
-use crate::model::{Intent, Mark, Outline, Place, Remark, Todo};
+use crate::model::{Intent, Mark, Outline, Place, Remark};
 
 /// What an entry says that reaches beyond its own turns.
 pub enum Sign {
@@ -18,7 +18,7 @@ pub enum Sign {
     /// One of its last turns is this job's report. They come in the order of these signs.
     EndedJob(String),
     StartedSubagent(String),
-    Todos(Vec<Todo>),
+    Todos(String),
     ApprovedPlan(String),
     IsSubagents,
 }
@@ -56,7 +56,7 @@ pub type EditResults = HashMap<(u64, Option<Key>), Place>;
 pub struct Walk {
     pub edit_results: EditResults,
     pub subagents: Named,
-    pub todos: Vec<Todo>,
+    pub todos: String,
     pub plan: Option<Remark>,
     pub is_subagents: bool,
     /// The position of the node of each call that has no result yet.

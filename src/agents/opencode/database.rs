@@ -296,16 +296,21 @@ fn parts(database: &Connection, message: &str, end: Option<&str>) -> rusqlite::R
         .collect()
 }
 
-/// The current list, which version 1 keeps in a table. That table knows nothing of a pending undo.
+/// The current list, which version 1 keeps in a table. An undo leaves that table as it is, so the
+/// list counts only while the message that it was written with is there. The list that a session
+/// is started with may come a moment before its first message.
 fn todos(database: &Connection, session: &SessionRow) -> rusqlite::Result<Vec<Todo>> {
+    const QUERY: &str = "SELECT content, status FROM todo WHERE session_id = ?1 AND EXISTS (
+            SELECT 1 FROM message WHERE session_id = ?1
+            AND todo.time_created BETWEEN message.time_created - 250 AND message.time_updated
+        ) ORDER BY position";
     let mut todos = Vec::new();
     let has_table =
-        session.schema == Schema::V1 && sqlite::has_column(database, "todo", "position")?;
+        session.schema == Schema::V1 && sqlite::has_column(database, "todo", "time_created")?;
     if !has_table || !session.revert.is_null() {
         return Ok(todos);
     }
-    let mut query = database
-        .prepare("SELECT content, status FROM todo WHERE session_id = ?1 ORDER BY position")?;
+    let mut query = database.prepare(QUERY)?;
     let mut rows = query.query([&session.header.id])?;
     while let Some(row) = rows.next()? {
         if let Some(status) = TodoStatus::parse(&sqlite::text(row, 1)) {

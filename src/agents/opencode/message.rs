@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::jobs::Running;
 use super::outcomes::{ToolState, ending_of};
-use super::{Job, Variant};
+use super::{Job, Variant, edits};
 use crate::agents::{injected, tools};
 use crate::base::text::push_line;
 use crate::base::time::Time;
@@ -20,6 +20,9 @@ const BOOKKEEPING: &[&str] = &[
     "step-start", "step-finish", "patch", "snapshot", "agent", "retry", "system", "synthetic",
     "model-switched", "agent-switched", "location-switched",
 ];
+
+/// Version 1 records a `!` command as this prompt, and a reply that calls the shell.
+const USERS_COMMAND: &str = "The following tool was executed by the user";
 
 pub struct MessageRow {
     pub id: String,
@@ -77,6 +80,8 @@ pub struct Conversation {
     turns_before: HashMap<String, usize>,
     /// The first message that the compaction under way keeps.
     first_kept: Option<String>,
+    /// The next reply is no model's, and holds a command that the user ran.
+    awaits_users_command: bool,
     running: Running,
     damage: Damage,
 }
@@ -89,6 +94,7 @@ impl Conversation {
             history: HistoryBuilder::default(),
             turns_before: HashMap::default(),
             first_kept: None,
+            awaits_users_command: false,
             running: Running::default(),
             damage: Damage::default(),
         }
@@ -106,6 +112,7 @@ impl Conversation {
             self.damage.malformed += 1;
             return;
         };
+        let is_users_command = std::mem::take(&mut self.awaits_users_command);
         let turn = self.whole_turn(&message, &row);
         let kind = if row.kind.is_empty() {
             message.role.str()
@@ -119,6 +126,7 @@ impl Conversation {
                     self.compact(&turn.text, row.at);
                 }
             }
+            "assistant" if is_users_command => self.add_users_command(turn),
             "assistant" => self.add_reply(turn),
             "compaction" => {
                 if message.status.is("completed") || !message.status.exists() {
@@ -145,6 +153,21 @@ impl Conversation {
         for turn in turns {
             self.history.push_in_memory(turn.at(whole.at.clone()));
         }
+    }
+
+    fn add_users_command(&mut self, mut whole: Turn) {
+        let Some(Act::Run { command, .. }) = whole.calls.first().map(|call| &call.act) else {
+            return self.add_reply(whole);
+        };
+        let mut output = whole.results.pop().unwrap_or_default();
+        if output
+            .content
+            .contains("<metadata>\nUser aborted the command")
+        {
+            output.outcome = Outcome::Stopped;
+        }
+        let turn = Turn::shell(command, output.content, output.outcome);
+        self.history.push_in_memory(turn.at(whole.at));
     }
 
     fn add_reply(&mut self, mut reply: Turn) {
@@ -181,10 +204,11 @@ impl Conversation {
     }
 
     fn add_part(&mut self, part: &Part, turn: &mut Turn) {
-        if part.synthetic.is_true()
-            && let Some(task) = Job::of_task(&part.text.str())
-        {
-            turn.results.extend(self.running.end(task));
+        if part.synthetic.is_true() {
+            self.awaits_users_command |= part.text.is(USERS_COMMAND);
+            if let Some(task) = Job::of_task(&part.text.str()) {
+                turn.results.extend(self.running.end(task));
+            }
         }
         // The client words a part around a comment that the user left on a line.
         let is_comment = part.metadata.get("opencodeComment").exists();
@@ -192,7 +216,12 @@ impl Conversation {
             return;
         }
         match &*part.kind.str() {
-            "text" => push_line(&mut turn.text, &part.text.str()),
+            "text" => match part.typed_command() {
+                // Each part of the command's body repeats it.
+                Some(typed) if turn.text.contains(&typed) => {}
+                Some(typed) => push_line(&mut turn.text, &typed),
+                None => push_line(&mut turn.text, &part.text.str()),
+            },
             "subtask" => push_line(&mut turn.text, &part.prompt.str()),
             "reasoning" => turn.thinking.push(&part.text.str()),
             "file" if part.is_image() => push_line(&mut turn.text, IMAGE),
@@ -208,7 +237,7 @@ impl Conversation {
         let id = part.call_id.or(part.id);
         let name = part.tool.or(part.name);
         let input = part.state.input.json_text();
-        let call = tools::call(
+        let mut call = tools::call(
             self.variant.agent.tools,
             id,
             name,
@@ -216,6 +245,10 @@ impl Conversation {
             self.cwd.as_deref(),
         );
         if let Some(mut output) = part.state.output(&call) {
+            if output.outcome.is_accepted() {
+                let has_exact_diffs = self.variant.has_exact_diffs;
+                edits::amend(&mut call, &mut output, part.state.metadata, has_exact_diffs);
+            }
             let mut jobs = (self.variant.jobs_in)(&call, &output.content, part.state.metadata);
             if matches!(call.act, Act::Delegate { .. })
                 && let Some(task) = Job::of_task(&output.content)
@@ -276,6 +309,12 @@ impl Message<'_> {
 }
 
 impl Part<'_> {
+    /// Kilo keeps what the user typed beside the body of a skill or a command.
+    fn typed_command(&self) -> Option<String> {
+        let title = self.metadata.get("kilo").get("injected").get("title");
+        title.nonblank().filter(|title| title.starts_with('/'))
+    }
+
     fn is_image(&self) -> bool {
         self.mime.str().starts_with("image/")
     }

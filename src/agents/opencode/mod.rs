@@ -2,6 +2,7 @@
 //! that `database` names are read.
 
 mod database;
+mod edits;
 mod jobs;
 mod message;
 mod outcomes;
@@ -27,6 +28,7 @@ static VARIANT: Variant = Variant {
     // Its forks come before it in the registry, and take their own databases.
     owns: |_, _| Ok(true),
     closing_tools: &[],
+    has_exact_diffs: false,
     jobs_in: |_, _, _| Vec::new(),
     clients_prompt: |_| None,
 };

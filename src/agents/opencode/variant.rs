@@ -22,6 +22,8 @@ pub struct Variant {
     pub owns: fn(&Connection, &Path) -> rusqlite::Result<bool>,
     /// The tools by which the model ends its turn, with no reply after their result.
     pub closing_tools: &'static [&'static str],
+    /// Whether an edit's diff keeps the indentation that all of its lines share.
+    pub has_exact_diffs: bool,
     /// What the result of one of its own tools says of commands in the background.
     pub jobs_in: fn(&Call, result: &str, metadata: Json) -> Vec<Job>,
     /// The turns of a prompt that the client worded, and did not flag as synthetic.

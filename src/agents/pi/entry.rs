@@ -21,6 +21,12 @@ const KNOWN_TYPES: &[&str] = &[
     "custom_message", "model_change", "thinking_level_change", "custom", "label", "usage",
 ];
 
+#[rustfmt::skip]
+const KNOWN_ROLES: &[&str] = &[
+    "user", "assistant", "toolResult", "bashExecution", "system", "custom", "hookMessage",
+    "branchSummary", "compactionSummary",
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub struct Entry<'a> {
@@ -78,6 +84,7 @@ pub struct Message<'a> {
     pub details: Json<'a>,
 
     // A fork adds these. Reading them here spares it a second pass over each line.
+    pub code: Json<'a>,
     pub attribution: Json<'a>,
     pub synthetic: Json<'a>,
     pub error_status: Json<'a>,
@@ -107,6 +114,12 @@ impl<'a> Entry<'a> {
 
     pub fn is_known(&self) -> bool {
         KNOWN_TYPES.contains(&&*self.kind.str())
+    }
+
+    /// The role of its message, unless Pi has that role.
+    pub fn foreign_role(&self) -> Option<Cow<'a, str>> {
+        let role = self.message.role.text()?;
+        Some(role).filter(|role| !KNOWN_ROLES.contains(&&**role))
     }
 
     /// Whether its time counts as the session's. A rename or a change of model does not.
@@ -237,7 +250,9 @@ impl<'a> Entry<'a> {
             "toolResult" => {
                 let outcome = Outcome::of_error_flag(message.is_error.is_true());
                 let mut output = Output::new(message.tool_call_id.id(), text(), outcome);
-                if let Some(diff) = message.details.get("patch").nonblank() {
+                if message.tool_name.is("edit")
+                    && let Some(diff) = message.details.get("patch").nonblank()
+                {
                     output.detail = Detail::Diff(diff);
                 }
                 Some(Turn::answering([annotation::result(
@@ -245,18 +260,7 @@ impl<'a> Entry<'a> {
                     output,
                 )]))
             }
-            // The user keeps a command from the model by starting it with `!!`.
-            "bashExecution" if !message.exclude_from_context.is_true() => {
-                let outcome = match message.exit_code.number() {
-                    None => Outcome::Stopped,
-                    code => Outcome::of_exit_code(code),
-                };
-                Some(Turn::shell(
-                    &message.command.str(),
-                    message.output.str(),
-                    outcome,
-                ))
-            }
+            "bashExecution" => message.shell_turn(),
             _ => None,
         }
     }
@@ -271,6 +275,20 @@ impl<'a> Entry<'a> {
             "length" => Some(Ending::in_mid_reply()),
             _ => annotation::ending(self.reader_import),
         }
+    }
+}
+
+impl Message<'_> {
+    /// Nothing for a command that the user kept from the model, by starting it with `!!`.
+    pub fn shell_turn(&self) -> Option<Turn> {
+        if self.exclude_from_context.is_true() {
+            return None;
+        }
+        let outcome = match self.exit_code.number() {
+            None => Outcome::Stopped,
+            code => Outcome::of_exit_code(code),
+        };
+        Some(Turn::shell(&self.command.str(), self.output.str(), outcome))
     }
 }
 

@@ -137,7 +137,12 @@ impl Node {
             kind if !entry.is_known() && !variant.own_types.contains(&kind) => {
                 Some(Effect::Unknown(kind.into()))
             }
-            _ => (variant.ending)(entry).map(Effect::Ends),
+            _ => match entry.foreign_role() {
+                Some(role) if !variant.own_roles.contains(&&*role) => {
+                    Some(Effect::Unknown(format!("message/{role}")))
+                }
+                _ => (variant.ending)(entry).map(Effect::Ends),
+            },
         };
         Self {
             // The header's id is the session's, and no entry's parent.

@@ -25,6 +25,7 @@ static VARIANT: Variant = Variant {
     agent: &AGENT,
     is_titled_at_start: false,
     own_types: &[],
+    own_roles: &[],
     clearing_type: None,
     turns: |entry, cwd| entry.turns(cwd),
     ending: |entry| entry.ending(),

@@ -12,6 +12,8 @@ pub struct Variant {
     pub is_titled_at_start: bool,
     /// The types of entries that it has and Pi has not.
     pub own_types: &'static [&'static str],
+    /// The same for the roles of messages.
+    pub own_roles: &'static [&'static str],
     /// The type of the entry after which the model's context is empty.
     pub clearing_type: Option<&'static str>,
     /// The turns that an entry holds, given the session's folder.
