@@ -12,6 +12,7 @@ pub mod bundle;
 mod editor;
 mod folders;
 mod format;
+mod goal;
 mod host;
 mod injected;
 mod jobs;

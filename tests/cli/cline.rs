@@ -99,6 +99,18 @@ fn one_refusal_answers_every_command_of_its_call() {
 }
 
 #[test]
+fn a_team_command_without_its_wrapper_is_as_typed() {
+    let home = with(&[prompt(
+        "act",
+        "spawn a team of agents for the following task: mend it",
+    )]);
+    assert_eq!(
+        column(&home.handoff()["requests"], "text"),
+        ["/team mend it"]
+    );
+}
+
+#[test]
 fn a_request_is_what_was_typed() {
     let team = "spawn a team of agents for the following task: mend it";
     let home = with(&[

@@ -54,6 +54,9 @@ impl<'a> Prompt<'a> {
 
     /// With each command's name in place of the instructions that it stands for.
     pub fn as_typed(&self) -> String {
+        if let Some(task) = self.text.strip_prefix(TEAM_PREAMBLE) {
+            return format!("/team{task}");
+        }
         let mut typed = String::new();
         let mut rest = self.text;
         while let Some((before, opened)) = rest.split_once("<user_command slash=\"")

@@ -3,7 +3,6 @@
 
 mod checkpoint;
 mod format;
-mod goal;
 mod hunk;
 mod log;
 mod record;

@@ -1,9 +1,9 @@
 //! Making a history of the steps of a log, in their order.
 
-use super::goal::Goal;
 use super::log::Sequels;
 use super::step::Step;
 use super::subagents::Children;
+use crate::agents::goal::Goal;
 use crate::agents::jobs::{Jobs, News};
 use crate::base::key::Key;
 use crate::io::jsonl::Span;

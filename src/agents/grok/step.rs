@@ -1,7 +1,8 @@
 //! What the pass over a log keeps of each record, and how a rewind takes records back.
 
 use super::record::{LINES, Record, Update};
-use super::{goal, results};
+use super::results;
+use crate::agents::goal;
 use crate::agents::jobs::News;
 use crate::base::error::Result;
 use crate::base::key::Key;
@@ -152,7 +153,10 @@ impl Step {
             "task_completed" => Self::TaskEnd(report(), update.task_snapshot.get("task_id").key()?),
             "subagent_spawned" => Self::SubagentStart(update.subagent_id.id()?),
             "subagent_finished" => Self::SubagentEnd(report(), update.subagent_id.id()?),
-            "goal_updated" => Self::Goal(goal::Status::of(update)?),
+            "goal_updated" => {
+                let reason = update.pause_message.nonblank();
+                Self::Goal(goal::Status::parse(&update.status.text()?, reason)?)
+            }
             "plan" => Self::Todos(span),
             "retry_state" => Self::Failure(Box::new(update.failure()?)),
             "turn_completed" => Self::TurnEnd(update.ending().map(Box::new)),

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::goal::{Goal, Status};
 use super::record::{LINES, Record};
 use super::{AGENT, notices, subagents, words};
 use crate::agents::Format;
 use crate::agents::branch::{self, Link};
 use crate::agents::folders::Folders;
 use crate::agents::format::not_a_transcript;
+use crate::agents::goal::{Goal, Status};
 use crate::agents::jobs::{Jobs, News};
 use crate::agents::records::{Parsed, RecordFile};
 use crate::agents::torn::TornRecords;
@@ -125,7 +125,7 @@ impl Node {
         let turns = std::mem::take(&mut rest.turns);
         let role = Role::of(record, &turns);
         let has_effect = role == Role::Rewind || rest.ending.is_some() || !rest.unknown.is_empty();
-        let goal = Status::of(record);
+        let goal = goal_status(record);
         if turns.is_empty() && !has_effect && goal.is_none() {
             return None;
         }
@@ -253,4 +253,15 @@ impl Loader for Transcript {
         let has_created = |record: &Record| record.responses().any(|it| it.has_created_file());
         self.ask(place, has_created) == Some(true)
     }
+}
+
+fn goal_status(record: &Record) -> Option<Status> {
+    if !record.subtype.is("goal_state") {
+        return None;
+    }
+    let goal = record.payload.as_ref()?.snapshot.get("goal");
+    Status::parse(
+        &goal.get("status").text()?,
+        goal.get("lastReason").nonblank(),
+    )
 }

@@ -2,7 +2,6 @@
 //! such a file too.
 
 mod format;
-mod goal;
 mod notices;
 mod record;
 mod results;

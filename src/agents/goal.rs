@@ -1,6 +1,5 @@
-//! How a `/goal` stands.
+//! How a `/goal` stands, in the clients that can pause one.
 
-use super::record::Record;
 use crate::model::{Ending, StopReason};
 
 pub enum Status {
@@ -11,26 +10,20 @@ pub enum Status {
 }
 
 impl Status {
-    /// Nothing for a goal that was cleared, which does not change how its work ended.
-    pub fn of(record: &Record) -> Option<Self> {
-        if !record.subtype.is("goal_state") {
-            return None;
-        }
-        let goal = record.payload.as_ref()?.snapshot.get("goal");
-        match &*goal.get("status").text()? {
+    /// From the client's word for it. Clearing a goal does not change how its work ended.
+    pub fn parse(word: &str, reason: Option<String>) -> Option<Self> {
+        match word {
             "active" | "complete" => Some(Self::Going),
-            other => {
-                let reason = goal.get("lastReason").nonblank();
-                Some(Self::Paused(
-                    reason.unwrap_or(format!("Its status is {other}.")),
-                ))
-            }
+            "cleared" => None,
+            _ => Some(Self::Paused(
+                reason.unwrap_or(format!("Its status is {word}.")),
+            )),
         }
     }
 }
 
-/// A `/goal edit` is a request that leaves the goal paused. So a pause is kept aside until the
-/// whole file has been read.
+/// A client may record a pause and then end its turn as usual, or take a request that leaves the
+/// goal paused. So a pause is kept aside until the whole transcript has been read.
 #[derive(Default)]
 pub struct Goal {
     is_paused: bool,
@@ -42,7 +35,7 @@ impl Goal {
     pub fn take(&mut self, status: Status) {
         match status {
             Status::Going => *self = Self::default(),
-            // An edit repeats the status, without the reason.
+            // Later records repeat the status, and may lack the reason.
             Status::Paused(_) if self.is_paused => {}
             Status::Paused(reason) => {
                 self.is_paused = true;
@@ -58,7 +51,9 @@ impl Goal {
     /// An error or an interruption that caused the pause says more, and stays.
     pub fn correct(self, ending: &mut Option<Ending>) {
         if let Some(reason) = self.reason
-            && ending.is_none()
+            && ending
+                .as_ref()
+                .is_none_or(|it| it.reason == StopReason::Completed)
         {
             let detail = format!("Its goal is paused. {reason}");
             *ending = Some(Ending::new(StopReason::Interrupted, detail));
