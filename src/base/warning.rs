@@ -108,6 +108,11 @@ impl Warnings {
         }
     }
 
+    /// Takes back a warning that later evidence has answered.
+    pub fn withdraw(&mut self, code: Code, message: &str) {
+        self.0.remove(&(code, message.to_owned()));
+    }
+
     pub fn has(&self, code: Code) -> bool {
         self.0.iter().any(|(own, _)| *own == code)
     }

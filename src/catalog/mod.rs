@@ -11,8 +11,6 @@ mod sieve;
 mod titles;
 mod workplace;
 
-use std::cmp::Reverse;
-
 use foldhash::HashSet;
 
 pub use continuations::Continuations;
@@ -187,10 +185,18 @@ fn updated_millis(header: &Header) -> Option<i64> {
 }
 
 pub fn sort_newest_first(headers: &mut [Header]) {
-    fn order(header: &Header) -> impl Ord {
-        (Reverse(updated_millis(header)), &header.id, &header.path)
-    }
-    headers.sort_by(|a, b| order(a).cmp(&order(b)));
+    headers.sort_by(|a, b| {
+        let by_time = updated_millis(b).cmp(&updated_millis(a));
+        by_time
+            .then_with(|| day_and_count(&b.id).cmp(&day_and_count(&a.id)))
+            .then_with(|| (&a.id, &a.path).cmp(&(&b.id, &b.path)))
+    });
+}
+
+/// An id such as `20270104_12` tells the order of sessions whose times have only seconds.
+fn day_and_count(id: &str) -> Option<(u32, u32)> {
+    let (day, count) = id.split_once('_')?;
+    Some((day.parse().ok()?, count.parse().ok()?))
 }
 
 /// Keeps only the first copy of each session.

@@ -157,3 +157,67 @@ fn the_variable_names_another_file() {
         ["aider"]
     );
 }
+
+const LINT_REPORT: &str = "> # Fix any errors below, if possible.\n\n## Running: flake8 a.py\n\n\
+    a.py:1:1: F821 undefined name  \nlast line  \n\
+    > Fix lint errors in a.py? (Y)es/(N)o [Yes]: n  \n";
+const EXIT: &str = "\n#### /exit  \n";
+
+fn started_with(options: &str, chat: &str) -> Value {
+    let line = format!("> aider {options}  \n");
+    ask(&written(&(line + chat)), &["handoff"])
+}
+
+#[test]
+fn a_bare_test_passes_only_if_its_command_is_known() {
+    let chat = format!("{}\n#### /test  \n{EXIT}", edit("a.py", "aaaaaaa"));
+    assert!(!strings(&started_with("", &chat)).contains("It passed"));
+    let checks = &started_with("--test-cmd pytest -q --yes", &chat)["checks"];
+    assert_eq!(column(checks, "command"), ["pytest -q"]);
+    assert_eq!(column(checks, "ok"), ["true"]);
+}
+
+#[test]
+fn the_tests_after_an_edit_are_a_check() {
+    let failure = "> Added 3 lines of output to the chat.  \n\
+                   > Attempt to fix test errors? (Y)es/(N)o [Yes]: n  \n";
+    let fix = edit("a.py", "bbbbbbb");
+    for (after, ok) in [
+        (EXIT.into(), "false"),
+        (fix.clone(), "null"),
+        (fix + EXIT, "true"),
+        (format!("\n#### /test  \n{EXIT}"), "true"),
+    ] {
+        let chat = edit("a.py", "aaaaaaa") + failure + &after;
+        let handoff = started_with("--auto-test --test-cmd pytest", &chat);
+        assert_eq!(column(&handoff["checks"], "ok"), [ok], "{after}");
+    }
+}
+
+#[test]
+fn a_linters_failure_is_a_check_until_it_may_have_run_again() {
+    let chat = format!("{}\n#### /lint  \n{LINT_REPORT}", edit("a.py", "aaaaaaa"));
+    let handoff = started_with("", &chat);
+    assert_eq!(column(&handoff["checks"], "command"), ["flake8 a.py"]);
+    assert_eq!(column(&handoff["checks"], "ok"), ["false"]);
+    let shown = ask(&written(&chat), &["show"]);
+    assert!(strings(&shown["turns"]).contains("undefined name last line"));
+
+    let again = started_with("", &format!("{chat}\n#### /lint  \n{EXIT}"));
+    assert_eq!(column(&again["checks"], "ok"), ["null"]);
+}
+
+#[test]
+fn an_unconfirmed_handoff_is_a_warning_only_while_its_quotes_are_used() {
+    let home = Home::with_fixture("goose/basic", ".local/share/goose/sessions");
+    let handoff = home.text(&["handoff", "--cwd", "/home/dev/shop"]);
+    let pasted = String::from_iter(handoff.lines().map(|line| format!("#### {line}  \n")));
+    home.write(CHAT, format!("{START}\n{pasted}"));
+    let is_doubted = || {
+        let handoff = ask(&home, &["aider", "handoff", "20270104-100000"]);
+        codes(&handoff).contains(&"speaker_assumed".into())
+    };
+    assert!(!is_doubted());
+    fs::remove_dir_all(home.path.join(".local/share/goose")).unwrap();
+    assert!(is_doubted());
+}

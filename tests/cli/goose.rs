@@ -86,3 +86,58 @@ fn a_subagent_whose_row_is_gone_is_a_warning() {
     assert!(!column(&handoff["files_changed"], "path").contains(&"tax.py".into()));
     assert!(codes(&handoff).contains(&"subagent_transcript_unavailable".into()));
 }
+
+#[test]
+fn only_a_goal_that_is_set_is_a_request() {
+    let (home, database) = restored("basic");
+    for (role, text) in [
+        ("user", "/goal pass the tests"),
+        ("assistant", "Goal set."),
+        ("user", "/goal off"),
+        ("assistant", "Goal cleared."),
+    ] {
+        append(&database, role, json!({"type": "text", "text": text}));
+    }
+    let handoff = handoff(&home);
+    let requests = column(&handoff["requests"], "text");
+    assert_eq!(requests[3..], ["/goal pass the tests"]);
+    assert!(!strings(&handoff).contains("Goal set") && !strings(&handoff).contains("Goal cleared"));
+}
+
+#[test]
+fn a_reply_that_met_the_token_limit_broke_off() {
+    let (home, database) = restored("basic");
+    append(
+        &database,
+        "assistant",
+        json!({"type": "text", "text": "It"}),
+    );
+    let cut = r#"UPDATE messages SET metadata_json = '{"outputTokenLimitReached":true}'
+        WHERE id = (SELECT max(id) FROM messages)"#;
+    database.execute_batch(cut).unwrap();
+    assert_eq!(handoff(&home)["stopped"]["reason"], "interrupted");
+}
+
+#[test]
+fn a_summary_has_no_reasoning() {
+    let (home, database) = restored("compact");
+    let reason = "UPDATE messages
+        SET content_json = replace(content_json, '\"Summary 3', '\"<analysis>Hm</analysis>Third')";
+    database.execute_batch(reason).unwrap();
+    assert!(strings(&handoff(&home)["summary"]).starts_with("Third"));
+}
+
+#[test]
+fn sessions_of_one_second_go_by_their_count() {
+    let (home, database) = restored("basic");
+    for count in [9, 10] {
+        let insert = "INSERT INTO sessions (id, name, working_dir, updated_at)
+            VALUES (?1, 'Work', '/home/dev/shop', '2030-01-01 00:00:00')";
+        database
+            .execute(insert, [format!("20300101_{count}")])
+            .unwrap();
+    }
+    let list = home.json(&["list", "--cwd", "/home/dev/shop"]);
+    let ids = column(&list["sessions"], "session_id");
+    assert_eq!(ids[..2], ["20300101_10", "20300101_9"]);
+}

@@ -118,3 +118,14 @@ fn a_list_has_each_chat_with_a_request_once() {
     titles.sort();
     assert_eq!(titles, ["Newer", "Portable"]);
 }
+
+#[test]
+fn a_compaction_leaves_only_its_summary() {
+    let mut compact = request("/compact", json!([{"value": "Compacted conversation"}]));
+    let text = "<analysis>Hm</analysis><summary>Rounding</summary>";
+    compact["result"] = json!({"metadata": {"summary": {"text": text}}});
+    let handoff = with(json!([request("/fix it", json!([])), compact]), &[]).handoff();
+    assert_eq!(column(&handoff["requests"], "text"), ["/fix it"]);
+    assert_eq!(handoff["summary"], "Rounding");
+    assert!(!strings(&handoff).contains("Compacted conversation"));
+}

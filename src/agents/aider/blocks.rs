@@ -7,7 +7,9 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
+use super::notice::LINT_HEADING;
 use crate::agents::injected::Element;
+use crate::base::text::starts_with_one_of;
 use crate::model::Thinking;
 
 /// The client ends its own lines so, which is a line break in Markdown.
@@ -42,6 +44,21 @@ impl<'a> Blocks<'a> {
         let (line, rest) = text.split_at(end.unwrap_or(text.len()));
         self.rest = rest.strip_prefix('\n').unwrap_or(rest);
         line.strip_suffix(MARK).unwrap_or(line)
+    }
+
+    /// The report of `/lint` quotes code, in which any line can end like one of the client's.
+    fn take_notice(&mut self) -> &'a str {
+        const AFTER_REPORT: &[&str] = &["> Fix lint errors in ", "> # Fix any", "> ^C", INPUT];
+        let text = self.rest;
+        let after_heading = text.get(2..).and_then(|it| it.strip_prefix(LINT_HEADING));
+        if !after_heading.is_some_and(|it| it.starts_with("\n\n")) {
+            return self.take_own_line();
+        }
+        let mut line_starts = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        let end = line_starts.find(|at| starts_with_one_of(&text[*at..], AFTER_REPORT));
+        let (report, rest) = text.split_at(end.unwrap_or(text.len()));
+        self.rest = rest;
+        report
     }
 
     fn take_input(&mut self) -> Cow<'a, str> {
@@ -105,7 +122,7 @@ impl<'a> Iterator for Blocks<'a> {
             if line.starts_with(INPUT) && (is_marked || self.runs_on()) {
                 Block::Input(self.take_input())
             } else if line.starts_with('>') && (is_marked || !follows_gap || self.runs_on()) {
-                Block::Notice(self.take_own_line()[1..].trim())
+                Block::Notice(self.take_notice()[1..].trim())
             } else {
                 Block::Answer(self.take_answer())
             },

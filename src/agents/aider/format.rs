@@ -8,6 +8,7 @@ use super::blocks::{Block, Blocks};
 use super::chats::{self, Chat, HEADING};
 use super::conversation::Conversation;
 use super::input::Input;
+use super::settings::Settings;
 use super::typed::{self, Typed};
 use crate::agents::Format;
 use crate::agents::format::not_a_transcript;
@@ -129,7 +130,8 @@ pub fn read(history: &History, header: Header) -> Result<Session> {
     let chat = history.chats.iter().find(|chat| chat.id == header.id);
     let chat = chat.ok_or_else(|| Error::bad_file(&header.path, "it holds no such session"))?;
     let blocks: Vec<Block> = history.blocks(chat).collect();
-    let conversation = Conversation::new(header.cwd.as_deref(), chat, &history.typed);
+    let settings = Settings::of(&blocks);
+    let conversation = Conversation::new(header.cwd.as_deref(), chat, &history.typed, settings);
     let mut session = conversation.read(&blocks).finish_in_memory(header);
     session.created_at = Some(chats::local_time(chat.started));
     Ok(session)

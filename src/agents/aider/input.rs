@@ -14,6 +14,7 @@ pub enum Input<'a> {
     Git(&'a str),
     /// It is empty if it runs the command from the settings.
     Test(&'a str),
+    Lint,
     /// A question about the client, which repeats it with pages of its manual.
     Help,
     Other,
@@ -34,6 +35,7 @@ impl<'a> Input<'a> {
         let (name, words) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
         match (name, words.trim()) {
             ("/test", command) => Self::Test(command),
+            ("/lint", _) => Self::Lint,
             (_, "") => Self::Other,
             ("/ask" | "/code" | "/architect" | "/context", words) => Self::InMode { typed, words },
             ("/run", command) => Self::Shell(command),

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod chats;
+mod checks;
 mod conversation;
 mod edits;
 mod format;
@@ -13,12 +14,13 @@ mod input;
 mod notice;
 mod progress;
 mod proposals;
+mod settings;
 mod store;
 mod typed;
 
 use super::tools::{self, Does, Tool};
 use super::{Agent, CallerVariables};
-use crate::model::Call;
+use crate::model::{Act, Call, Outcome, Output, Turn};
 
 pub static AGENT: Agent = Agent {
     name: "aider",
@@ -83,4 +85,20 @@ fn call(name: &str, input: serde_json::Value, cwd: Option<&str>) -> Call {
         input,
         is_built_in: true,
     }
+}
+
+/// A command's call and its result.
+fn turns_of_command(command: &str, output: &str, outcome: Outcome, cwd: Option<&str>) -> [Turn; 2] {
+    let call = Call {
+        id: None,
+        name: RUN.into(),
+        input: serde_json::json!({"command": command}).to_string(),
+        act: Act::Run {
+            command: command.into(),
+            cwd: cwd.map(str::to_owned),
+        },
+        is_built_in: true,
+    };
+    let result = Output::new(None, output, outcome);
+    [Turn::calling(call), Turn::answering([result])]
 }

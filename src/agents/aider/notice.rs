@@ -1,6 +1,9 @@
 //! What the client's notices mean. The others are never shown: one is its command line, which can
 //! hold keys.
 
+/// How a linter's report on one file starts.
+pub const LINT_HEADING: &str = "# Fix any errors below, if possible.";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Notice<'a> {
     /// The count of tokens, which follows an answer that is whole.
@@ -34,8 +37,10 @@ pub enum Notice<'a> {
     OutputAdded,
     /// The linter's errors follow, up to the question whether to fix them.
     LintErrors,
-    AskedToFix {
-        is_of_tests: bool,
+    AskedToFixLint {
+        is_agreed: bool,
+    },
+    AskedToFixTests {
         is_agreed: bool,
     },
     Cleared,
@@ -73,7 +78,7 @@ impl<'a> Notice<'a> {
             Self::Malformed
         } else if starts("Added ") && text.ends_with(" of output to the chat.") {
             Self::OutputAdded
-        } else if starts("# Fix any errors below") {
+        } else if starts(LINT_HEADING) {
             Self::LintErrors
         } else if starts("All chat history cleared") || starts("All files dropped and chat") {
             Self::Cleared
@@ -90,17 +95,10 @@ impl<'a> Notice<'a> {
         match question {
             "Create new file" if is_agreed => Some(Self::AgreedToCreate),
             "Run shell command" | "Run shell commands" if !is_agreed => Some(Self::RefusedToRun),
-            "Attempt to fix test errors" => Some(Self::AskedToFix {
-                is_of_tests: true,
-                is_agreed,
-            }),
-            _ if question == "Attempt to fix lint errors"
-                || question.starts_with("Fix lint errors in ") =>
-            {
-                Some(Self::AskedToFix {
-                    is_of_tests: false,
-                    is_agreed,
-                })
+            "Attempt to fix test errors" => Some(Self::AskedToFixTests { is_agreed }),
+            "Attempt to fix lint errors" => Some(Self::AskedToFixLint { is_agreed }),
+            _ if question.starts_with("Fix lint errors in ") => {
+                Some(Self::AskedToFixLint { is_agreed })
             }
             _ => None,
         }

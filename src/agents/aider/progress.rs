@@ -40,9 +40,8 @@ impl Progress {
     pub fn take(&mut self, notice: Notice) {
         let ending = match notice {
             Notice::Malformed
-            | Notice::AskedToFix {
-                is_agreed: true, ..
-            } => {
+            | Notice::AskedToFixLint { is_agreed: true }
+            | Notice::AskedToFixTests { is_agreed: true } => {
                 return self.client_prompted();
             }
             Notice::Answered => Ending::new(StopReason::Completed, ""),

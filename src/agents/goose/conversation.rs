@@ -5,9 +5,10 @@
 
 use foldhash::HashMap;
 
+use super::command::Command;
 use super::message::{Block, MessageRow, Metadata};
 use crate::agents::records::Parsed;
-use crate::agents::{injected, limits};
+use crate::agents::{injected, limits, markup};
 use crate::base::text::join_lines;
 use crate::io::jsonl::Damage;
 use crate::model::{Act, Call, Change, Ending, HistoryBuilder, Outcome, Output, Turn, Voice};
@@ -18,16 +19,6 @@ const BOOKKEEPING: &[&str] = &[
     "redactedThinking",
     "systemNotification",
     "toolConfirmationRequest",
-];
-
-/// The commands that the client answers itself, although it stores them as prompts.
-const BUILT_IN_COMMANDS: &[&str] = &[
-    "/clear",
-    "/compact",
-    "/prompts",
-    "/skills",
-    "/status",
-    "/summarize",
 ];
 
 /// How far back a result's call is looked for. The client stores the two together.
@@ -76,24 +67,31 @@ impl Conversation {
         let unseen = self.unseen.take();
         if metadata.user_visible.is_false() {
             if row.role == "user" {
-                self.unseen = Some(Turn::saying(Voice::Summary, text).at(row.at.clone()));
+                let summary = Turn::saying(Voice::Summary, markup::bare_summary(&text));
+                self.unseen = Some(summary.at(row.at.clone()));
             } else if text.starts_with("Your context was compacted") {
                 self.messages.push(Parsed::turns(unseen));
             }
             return;
         }
 
-        let is_clients_answer = self.is_after_command && metadata.agent_visible.is_false();
-        let first_word = text.split_whitespace().next().unwrap_or_default();
-        self.is_after_command = row.role == "user" && BUILT_IN_COMMANDS.contains(&first_word);
+        // Only the model's words have a record of its inference.
+        let is_clients_answer = self.is_after_command
+            && metadata.agent_visible.is_false()
+            && !metadata.inference.exists();
+        let command = Command::of(&text).filter(|_| row.role == "user");
+        self.is_after_command = command.is_some();
         let turn = match &*row.role {
-            "user" if self.is_after_command => return,
+            "user" if command == Some(Command::Other) => return,
             "user" => injected::request_or_note(text),
             "assistant" if is_clients_answer => return,
             "assistant" => Turn::saying(Voice::Reply, text),
             other => return self.messages.push(Parsed::unknown(other)),
         };
-        let message = self.with_blocks(turn.at(row.at.clone()), &blocks);
+        let mut message = self.with_blocks(turn.at(row.at.clone()), &blocks);
+        if metadata.output_token_limit_reached.is_true() {
+            message.ending.get_or_insert_with(Ending::in_mid_reply);
+        }
         self.messages.push(message);
     }
 

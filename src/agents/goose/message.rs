@@ -23,6 +23,8 @@ pub struct MessageRow {
 pub struct Metadata<'a> {
     pub user_visible: Json<'a>,
     pub agent_visible: Json<'a>,
+    pub inference: Json<'a>,
+    pub output_token_limit_reached: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! Goose. One database holds every session, with a row for each message.
 
+mod command;
 mod conversation;
 mod database;
 mod message;

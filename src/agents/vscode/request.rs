@@ -1,5 +1,7 @@
 //! One request, with all that was done about it.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 
 use super::part::Part;
@@ -10,6 +12,13 @@ use crate::agents::{injected, limits};
 use crate::base::text::push_line;
 use crate::io::json::{Json, Object};
 use crate::model::{Ending, IMAGE, StopReason, Turn, Voice};
+
+/// The commands that give the model no task, unlike `/fix` or `/explain`.
+#[rustfmt::skip]
+const BUILT_IN_COMMANDS: &[&str] = &[
+    "/agents", "/clear", "/compact", "/debug", "/fork", "/help", "/hooks", "/instructions",
+    "/models", "/prompts", "/rename", "/skills", "/tools",
+];
 
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
@@ -65,12 +74,23 @@ impl<'a> Request<'a> {
             || (self.should_be_removed_on_send.exists() && self.undone_from().is_none())
     }
 
+    fn text(&self) -> Cow<'a, str> {
+        self.message.get("text").or(self.message).str()
+    }
+
+    fn is_built_in_command(&self) -> bool {
+        let text = self.text();
+        // The name of a participant can come first, as in `@agent /compact`.
+        let command = text.split_whitespace().find(|word| !word.starts_with('@'));
+        command.is_some_and(|it| BUILT_IN_COMMANDS.contains(&it))
+    }
+
     /// What started it. That is empty if it is not to be shown.
     pub fn prompt(&self) -> Turn {
-        if self.is_undone() || self.hidden_from_transcript.is_true() {
+        if self.is_undone() || self.hidden_from_transcript.is_true() || self.is_built_in_command() {
             return Turn::default();
         }
-        let mut text: String = self.message.get("text").or(self.message).str().into();
+        let mut text = self.text().into_owned();
         if self.is_system_initiated.is_true() || self.confirmation.exists() {
             return Turn::saying(Voice::Note, text);
         }
@@ -86,6 +106,12 @@ impl<'a> Request<'a> {
         if self.is_undone() {
             return Parsed::default();
         }
+        let summary = self.result.metadata.summary();
+        let summary = summary.map(|text| Turn::saying(Voice::Summary, text));
+        // The client answers these itself, and how that ends says nothing of the work.
+        if self.is_built_in_command() {
+            return Parsed::turns(summary.map(|it| it.at(self.timestamp.time())));
+        }
         let parts: Vec<Object<Part>> = self.response.parse().unwrap_or_default();
         let mut parts: Vec<Part> = parts.into_iter().map(|part| part.0).collect();
         let mut rounds = Rounds::of(&self.result.metadata);
@@ -98,8 +124,6 @@ impl<'a> Request<'a> {
         let mut parsed = Response::read(&parts, rounds, self.state(), cwd);
         parsed.ending = self.ending(&parsed.turns);
         // The summary may reach into this response. Put before it, it hides nothing that it lacks.
-        let summary = self.result.metadata.summary();
-        let summary = summary.map(|text| Turn::saying(Voice::Summary, text));
         let opening = summary.into_iter().chain([self.prompt()]);
         parsed.turns.splice(..0, opening);
         for turn in &mut parsed.turns {

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use serde::Deserialize;
 
+use crate::agents::markup;
 use crate::base::text::join_lines;
 use crate::io::json::{Json, Members, Object};
 use crate::model::IMAGE;
@@ -28,7 +29,8 @@ impl Metadata<'_> {
     /// That of the last compaction during this request.
     pub fn summary(&self) -> Option<String> {
         let last = self.summaries.items().pop().unwrap_or(self.summary);
-        last.get("text").nonblank()
+        let text = last.get("text").nonblank()?;
+        Some(markup::bare_summary(&text).to_owned())
     }
 }
 

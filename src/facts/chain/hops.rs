@@ -10,7 +10,7 @@ use crate::base::warning::{Code, Warnings};
 use crate::catalog::GivenHandoff;
 use crate::facts::requests::requests;
 use crate::facts::{Said, decisions};
-use crate::model::envelope::{Predecessor, Quoted, SessionName};
+use crate::model::envelope::{self, Predecessor, Quoted, SessionName};
 use crate::model::{Material, Session};
 use crate::safety::Gate;
 
@@ -67,9 +67,14 @@ pub fn hops<'a>(
         followed: HashSet::default(),
         hops: Vec::new(),
         last: None,
+        is_confirmed: true,
     };
     for handoff in handoffs {
         walk.follow(handoff, handoff.turn);
+    }
+    if walk.is_confirmed && !walk.hops.is_empty() {
+        walk.warnings
+            .withdraw(Code::SpeakerAssumed, envelope::UNCONFIRMED);
     }
     walk.hops
 }
@@ -86,6 +91,8 @@ struct Walk<'a> {
     hops: Vec<Hop>,
     /// The session whose turns were added last.
     last: Option<SessionName>,
+    /// All the words so far come from stored sessions that leave no doubt of who said them.
+    is_confirmed: bool,
 }
 
 impl Walk<'_> {
@@ -224,6 +231,8 @@ impl Walk<'_> {
         if hop.name == self.own_name {
             return;
         }
+        let is_certain = |it: &Rc<Stored>| !it.session.warnings.has(Code::SpeakerAssumed);
+        self.is_confirmed &= hop.stored.as_ref().is_some_and(is_certain);
         let Some(known) = self.hops.iter_mut().find(|known| known.name == hop.name) else {
             hop.stints.push(Stint {
                 first_turn: 1,
