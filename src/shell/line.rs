@@ -38,6 +38,8 @@ pub struct CommandLine<'a> {
 #[derive(Clone)]
 pub(super) struct Step<'a> {
     pub words: Vec<&'a str>,
+    /// Every question about a step starts from this, so it is worked out once.
+    pub wrapper_count: usize,
     pub link: Link,
     /// It is in a group of commands that is piped, or sent to the background.
     pub is_masked: bool,
@@ -137,34 +139,38 @@ fn is_shell(word: &str) -> bool {
     matches!(name, "bash" | "sh" | "zsh" | "pwsh" | "powershell")
 }
 
+/// How many of a step's first words come before the program that matters.
+pub(super) fn count_wrappers(words: &[&str]) -> usize {
+    let mut options_with_value: &[&str] = &[];
+    let mut count = 0;
+    while let Some(word) = words.get(count)
+        && is_wrapper(word)
+    {
+        if let Some((_, options)) = WRAPPERS_OPTIONS.iter().find(|(name, _)| name == word) {
+            options_with_value = options;
+        } else if word.starts_with("python") {
+            options_with_value = &[];
+        }
+        count += if options_with_value.contains(word) {
+            2
+        } else {
+            1
+        };
+    }
+    count.min(words.len())
+}
+
 impl<'a> Step<'a> {
     /// The program that matters and its arguments, up to any redirection.
     pub fn invocation(&self) -> &[&'a str] {
-        let start = self.wrappers().len();
-        let words = &self.words[start..];
+        let words = &self.words[self.wrapper_count..];
         let end = words.iter().position(|word| is_redirection(word));
         &words[..end.unwrap_or(words.len())]
     }
 
     /// The words before the program that matters.
     pub fn wrappers(&self) -> &[&'a str] {
-        let mut options_with_value: &[&str] = &[];
-        let mut count = 0;
-        while let Some(word) = self.words.get(count)
-            && is_wrapper(word)
-        {
-            if let Some((_, options)) = WRAPPERS_OPTIONS.iter().find(|(name, _)| name == word) {
-                options_with_value = options;
-            } else if word.starts_with("python") {
-                options_with_value = &[];
-            }
-            count += if options_with_value.contains(word) {
-                2
-            } else {
-                1
-            };
-        }
-        &self.words[..count.min(self.words.len())]
+        &self.words[..self.wrapper_count]
     }
 
     /// The name of the program that matters, without its folder.

@@ -1,7 +1,7 @@
 //! Splitting a command line at the shell's operators. Comments are passed over, and the body of a
 //! here-document is kept apart.
 
-use super::line::{Link, Step};
+use super::line::{Link, Step, count_wrappers};
 
 /// Substitutions that nest deeper than this are read as plain text.
 const MAX_NESTING: usize = 16;
@@ -155,6 +155,7 @@ impl<'a> Splitter<'a> {
         let closed_group = self.closed_group.take();
         if !self.words.is_empty() {
             self.steps.push(Step {
+                wrapper_count: count_wrappers(&self.words),
                 words: std::mem::take(&mut self.words),
                 link,
                 is_masked: false,

@@ -193,7 +193,8 @@ fn pis_own_diff_places_an_edit_that_starts_within_a_line() {
     let input = json!({"path": "a.py", "edits": [{"oldText": "(a)", "newText": "(b)"}]});
     let call = json!({"type": "toolCall", "id": "c", "name": "edit", "arguments": input});
     let details = json!({"patch": "--- a.py\n+++ a.py\n@@ -1,2 +1,2 @@\n-f(a)\n+f(b)\n end\n"});
-    let result = json!({"role": "toolResult", "toolCallId": "c", "details": details});
+    let result =
+        json!({"role": "toolResult", "toolCallId": "c", "toolName": "edit", "details": details});
     let records = [
         json!({"type": "session", "version": 3, "id": "s", "timestamp": TIME, "cwd": APP}),
         message("1", None, json!({"role": "user", "content": "Go"})),

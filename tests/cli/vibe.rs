@@ -169,13 +169,13 @@ fn a_setting_moves_the_store_and_old_folders_are_a_warning() {
 }
 
 #[test]
-fn the_users_own_command_is_shown_and_is_no_request_or_check() {
+fn the_users_own_command_is_shown_and_is_no_request() {
     let detail = json!({"kind": "shell", "toolName": "shell", "input": {"command": "pytest"}});
     let state = json!({"status": "failed", "outputText": "1 failed"});
     let command = json!({"type": "effect", "id": "a", "detail": detail, "state": state});
     let handoff = session(&[prompt("Check"), command], json!({})).handoff();
     assert_eq!(column(&handoff["requests"], "text"), ["Check"]);
-    assert_eq!(handoff["checks"], json!([]));
+    assert_eq!(column(&handoff["checks"], "ok"), ["false"]);
     let prompt = strings(&handoff["prompt"]);
     assert!(
         prompt.contains("!pytest") && prompt.contains("1 failed"),
