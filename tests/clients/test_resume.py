@@ -1,5 +1,6 @@
 """`reader resume` into each client, and the terminal picker."""
 
+import itertools
 import json
 import unicodedata
 from pathlib import Path
@@ -94,6 +95,11 @@ class Skill(ClientTest):
         self.assertIn("resume-session", self.run_program("sh", "-c", "gemini skills list 2>&1"))
 
 
+def table_in(screen):
+    """The lines from the heading on. The command above it takes as many as the program's path needs."""
+    return list(itertools.dropwhile(lambda line: "TITLE" not in line, screen.splitlines()))
+
+
 def columns(line):
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
 
@@ -134,8 +140,7 @@ class Terminal(ClientTest):
     def test_list_is_an_aligned_table_in_colour_unless_no_color(self):
         for variable, has_colour in (("", True), ("NO_COLOR=1", False)):
             self.start(f"{variable} {READER} list")
-            lines = self.see("Rate limiter[^$]*READY").splitlines()
-            heading, first, second = lines[1:4]
+            heading, first, second = table_in(self.see("Rate limiter[^$]*READY"))[:3]
             self.assertEqual(
                 {heading.index("TITLE"), first.index("Rate"), second.index("修")}, {heading.index("TITLE")}
             )
@@ -159,10 +164,10 @@ class Terminal(ClientTest):
         for number in range(30):
             self.add_session(f"Topic {number}", [f"{'before ' * 20}needle{' after' * 20}"])
         self.start(f"{READER} search needle")
-        lines = self.see("and 20 older").splitlines()
-        self.assertIn("Topic 29", lines[2])
-        self.assertRegex(lines[3], "^> turn 1: .*before needle after")
-        self.assertIn("Topic 28", lines[4])
+        lines = table_in(self.see("and 20 older"))
+        self.assertIn("Topic 29", lines[1])
+        self.assertRegex(lines[2], "^> turn 1: .*before needle after")
+        self.assertIn("Topic 28", lines[3])
         self.start(f"{READER} list")
         self.assertIn("Topic 29", self.see("and 12 older"))
 

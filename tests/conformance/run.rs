@@ -30,8 +30,10 @@ impl Run {
         // A pipe would fill up while this thread waits.
         let stdout = tempfile::tempfile().unwrap();
         let stderr = tempfile::tempfile().unwrap();
+        // The suite starts the program so often that an optimised one saves minutes.
+        let program = std::env::var("READER").unwrap_or(env!("CARGO_BIN_EXE_reader").into());
         let mut child = home
-            .command(env!("CARGO_BIN_EXE_reader"))
+            .command(&program)
             .args(args)
             .stdout(stdout.try_clone().unwrap())
             .stderr(stderr.try_clone().unwrap())
